@@ -1,0 +1,3 @@
+#pragma once
+
+int command_main(int count, char **arguments);
