@@ -53,7 +53,7 @@ double value_find_number(const Value *value, const char *path);
 /* The first child, or NULL for anything that has none. */
 const Value *value_first(const Value *value);
 #define FOR_EACH_VALUE(child, parent)                                                              \
-    for (const Value * (child) = value_first(parent); (child); (child) = (child)->next)
+    for (const Value *(child) = value_first(parent); (child); (child) = (child)->next)
 
 /* One line of JSON, which is also safe inside an HTML script element. */
 void value_write_json(const Value *value, Buffer *out);

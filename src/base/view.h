@@ -3,7 +3,8 @@
 
 #include "base/context.h"
 
-/* One summary, which the engine owns. A site has several under a window, or while a batch is open. */
+/* One summary, which the engine owns. A site has several under a window, or while a batch is open.
+ */
 typedef struct Part {
     const void *summary;
     double weight; /* multiplies the summary's weights: the decay that it has not yet undergone */

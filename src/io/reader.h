@@ -1,4 +1,5 @@
-/* Files and pipes as blocks of rows: CSV in its dialects, JSON Lines and .npy, plain or compressed. */
+/* Files and pipes as blocks of rows: CSV in its dialects, JSON Lines and .npy, plain or compressed.
+ */
 #pragma once
 
 #include "base/context.h"
