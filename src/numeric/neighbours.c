@@ -1,0 +1,340 @@
+#include "numeric/neighbours.h"
+
+#include "base/random.h"
+
+#include <math.h>
+#include <string.h>
+
+#if SIMD_X86
+#include <immintrin.h>
+#endif
+
+enum { BLOCK = 32, KEPT = MOST_NEIGHBOURS + 1, MOST_WAITING = 1024, QUERIES_AN_ITEM = 128 };
+
+typedef struct Node {
+    uint32_t first, count; /* in the tree's order */
+    uint32_t children;     /* the first of two, or 0 for a leaf */
+} Node;
+
+struct NeighbourTree {
+    const double *points;
+    size_t count, width, leaf_size, node_count;
+    uint64_t index_mask;
+    uint32_t *order; /* padded to whole blocks */
+    Node *nodes;
+    double *boxes;  /* a node's lowest coordinates, then its highest */
+    double *blocks; /* BLOCK points at a time, column after column; padded with infinity */
+};
+
+/* ---- Building ---- */
+
+/* Fills in a node's box, and gives its widest column. */
+static size_t enclose(NeighbourTree *tree, size_t node) {
+    size_t width = tree->width, widest = 0;
+    double *restrict low = tree->boxes + 2 * node * width, *restrict high = low + width;
+    const uint32_t *members = tree->order + tree->nodes[node].first;
+    for (size_t column = 0; column < width; column++) {
+        double least = INFINITY, most = -INFINITY;
+        for (size_t member = 0; member < tree->nodes[node].count; member++) {
+            double value = tree->points[members[member] * width + column];
+            least = MIN(least, value);
+            most = MAX(most, value);
+        }
+        low[column] = least;
+        high[column] = most;
+        if (most - least > high[widest] - low[widest]) widest = column;
+    }
+    return widest;
+}
+
+/* Moves the members under the pivot to the front, without a branch on the data. */
+static size_t move_lower(uint32_t *members, size_t count, const double *values, size_t stride,
+                         double pivot) {
+    size_t lower = 0;
+    for (size_t at = 0; at < count; at++) {
+        uint32_t member = members[at];
+        members[at] = members[lower];
+        members[lower] = member;
+        lower += values[member * stride] < pivot;
+    }
+    return lower;
+}
+
+/* Quickselect: puts the `rank` lowest members first. */
+static void select_lowest(uint32_t *members, size_t count, size_t rank, const double *values,
+                          size_t stride) {
+    Random random = {count};
+    while (rank > 0 && rank < count) {
+        double pivot = values[members[random_below(&random, count)] * stride];
+        size_t lower = move_lower(members, count, values, stride, pivot);
+        if (lower == 0) {
+            lower = move_lower(members, count, values, stride, nextafter(pivot, INFINITY));
+            if (lower == 0 || lower >= rank) return;
+        }
+        if (lower >= rank) {
+            count = lower;
+        } else {
+            members += lower;
+            count -= lower;
+            rank -= lower;
+        }
+    }
+}
+
+static void split_nodes(NeighbourTree *tree) {
+    tree->nodes[tree->node_count++] = (Node){0, (uint32_t)tree->count, 0};
+    for (size_t at = 0; at < tree->node_count; at++) {
+        Node *node = &tree->nodes[at];
+        size_t column = enclose(tree, at);
+        if (node->count <= tree->leaf_size) continue;
+        size_t leaves = (node->count + tree->leaf_size - 1) / tree->leaf_size;
+        uint32_t left = (uint32_t)(leaves / 2 * tree->leaf_size);
+        select_lowest(tree->order + node->first, node->count, left, tree->points + column,
+                      tree->width);
+        node->children = (uint32_t)tree->node_count;
+        tree->nodes[tree->node_count++] = (Node){node->first, left, 0};
+        tree->nodes[tree->node_count++] = (Node){node->first + left, node->count - left, 0};
+    }
+}
+
+NeighbourTree *neighbour_tree(const double *points, size_t count, size_t width, Arena *arena) {
+    size_t leaf_size = (size_t)BLOCK * (width <= 4 ? 1 : width <= 8 ? 2 : 8);
+    size_t padded = (count + BLOCK - 1) / BLOCK * BLOCK, nodes = 2 * (count / leaf_size + 1);
+    NeighbourTree *tree = ARENA_NEW(arena, NeighbourTree, 1);
+    if (!tree || padded > UINT32_MAX) return NULL;
+    *tree = (NeighbourTree){
+        .points = points,
+        .count = count,
+        .width = width,
+        .leaf_size = leaf_size,
+        .index_mask = UINT64_MAX >> __builtin_clzll(count | 1),
+        .order = ARENA_NEW(arena, uint32_t, padded),
+        .nodes = ARENA_NEW(arena, Node, nodes),
+        .boxes = ARENA_NEW(arena, double, 2 * nodes * width),
+        .blocks = ARENA_NEW(arena, double, (padded * width)),
+    };
+    if (arena->failed) return NULL;
+    for (size_t point = 0; point < count; point++) tree->order[point] = (uint32_t)point;
+    split_nodes(tree);
+    for (size_t at = 0; at < padded; at++) {
+        double *slot = tree->blocks + at / BLOCK * BLOCK * width + at % BLOCK;
+        for (size_t column = 0; column < width; column++)
+            slot[column * BLOCK] = at < count ? points[tree->order[at] * width + column] : INFINITY;
+    }
+    return tree;
+}
+
+const uint32_t *neighbour_tree_order(const NeighbourTree *tree) {
+    return tree->order;
+}
+
+/* ---- Reading a leaf ----
+ *
+ * A key is a distance's bits with the point's number in the lowest of them, so that one comparison
+ * of integers orders by both. `best` holds the k lowest keys so far, in order. */
+
+static inline uint64_t bits_of(double number) {
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
+ALWAYS_INLINE void read_leaf(const NeighbourTree *tree, const Node *leaf, const double *query,
+                             size_t k, uint64_t *best) {
+    for (size_t first = leaf->first; first < leaf->first + leaf->count; first += BLOCK) {
+        const double *block = tree->blocks + first * tree->width;
+        double sums[BLOCK] = {0};
+        for (size_t column = 0; column < tree->width; column++) {
+#pragma GCC unroll 32
+            for (size_t lane = 0; lane < BLOCK; lane++) {
+                double gap = block[column * BLOCK + lane] - query[column];
+                sums[lane] += gap * gap;
+            }
+        }
+        for (size_t lane = 0; lane < MIN((size_t)BLOCK, tree->count - first); lane++) {
+            uint64_t key = (bits_of(sums[lane]) & ~tree->index_mask) | tree->order[first + lane];
+            if (key >= best[k - 1]) continue;
+            size_t place = k - 1;
+            for (; place > 0 && best[place - 1] > key; place--) best[place] = best[place - 1];
+            best[place] = key;
+        }
+    }
+}
+
+typedef void LeafReader(const NeighbourTree *tree, const Node *leaf, const double *query, size_t k,
+                        uint64_t *best);
+
+static void read_leaf_baseline(const NeighbourTree *tree, const Node *leaf, const double *query,
+                               size_t k, uint64_t *best) {
+    read_leaf(tree, leaf, query, k, best);
+}
+
+TARGET_AVX2 static void read_leaf_avx2(const NeighbourTree *tree, const Node *leaf,
+                                       const double *query, size_t k, uint64_t *best) {
+    read_leaf(tree, leaf, query, k, best);
+}
+
+#if SIMD_X86
+/* Sorted insertion in registers: each place takes the lower of itself and max(key, its left). */
+TARGET_AVX512 ALWAYS_INLINE void insert_keys(const uint64_t *keys, size_t count, size_t vectors,
+                                             uint64_t *best) {
+    __m512i kept[KEPT / 8];
+    for (size_t at = 0; at < vectors; at++) kept[at] = _mm512_loadu_si512(best + 8 * at);
+    for (size_t next = 0; next < count; next++) {
+        __m512i key = _mm512_set1_epi64((long long)keys[next]), before = _mm512_setzero_si512();
+        for (size_t at = 0; at < vectors; at++) {
+            __m512i left = _mm512_alignr_epi64(kept[at], before, 7);
+            before = kept[at];
+            kept[at] = _mm512_min_epu64(before, _mm512_max_epu64(left, key));
+        }
+    }
+    for (size_t at = 0; at < vectors; at++) _mm512_storeu_si512(best + 8 * at, kept[at]);
+}
+
+TARGET_AVX512 static void read_leaf_avx512(const NeighbourTree *tree, const Node *leaf,
+                                           const double *query, size_t k, uint64_t *best) {
+    __m512i index_mask = _mm512_set1_epi64((long long)tree->index_mask);
+    for (size_t first = leaf->first; first < leaf->first + leaf->count; first += BLOCK) {
+        const double *block = tree->blocks + first * tree->width;
+        __m512d sums[BLOCK / 8] = {0};
+        for (size_t column = 0; column < tree->width; column++) {
+            __m512d value = _mm512_set1_pd(query[column]);
+            for (size_t at = 0; at < BLOCK / 8; at++) {
+                __m512d gap = _mm512_loadu_pd(block + column * BLOCK + 8 * at) - value;
+                sums[at] += gap * gap;
+            }
+        }
+        uint64_t keys[BLOCK + 8];
+        size_t count = 0;
+        __m512i worst = _mm512_set1_epi64((long long)best[k - 1]);
+        for (size_t at = 0; at < BLOCK / 8; at++) {
+            __m256i numbers = _mm256_loadu_si256((const __m256i *)(tree->order + first + 8 * at));
+            __m512i key =
+                (_mm512_castpd_si512(sums[at]) & ~index_mask) | _mm512_cvtepu32_epi64(numbers);
+            __mmask8 better = _mm512_cmplt_epu64_mask(key, worst);
+            _mm512_storeu_si512(keys + count, _mm512_maskz_compress_epi64(better, key));
+            count += (size_t)__builtin_popcount(better);
+        }
+        if (count == 0) continue;
+        if (k <= 8) insert_keys(keys, count, 1, best);
+        else if (k <= 16) insert_keys(keys, count, 2, best);
+        else insert_keys(keys, count, KEPT / 8, best);
+    }
+}
+#else
+#define read_leaf_avx512 read_leaf_baseline
+#endif
+
+/* ---- Searching ---- */
+
+/* A heap of the nodes still to visit, as keys of their box's distance and their number. */
+typedef struct Waiting {
+    size_t count;
+    uint64_t keys[MOST_WAITING];
+} Waiting;
+
+static void waiting_push(Waiting *waiting, uint64_t key) {
+    if (waiting->count == MOST_WAITING) waiting->count--;
+    size_t at = waiting->count++;
+    for (; at > 0 && waiting->keys[(at - 1) / 2] > key; at = (at - 1) / 2)
+        waiting->keys[at] = waiting->keys[(at - 1) / 2];
+    waiting->keys[at] = key;
+}
+
+static uint64_t waiting_pop(Waiting *waiting) {
+    uint64_t *keys = waiting->keys, top = keys[0], last = keys[--waiting->count];
+    size_t at = 0;
+    for (size_t child = 1; child < waiting->count; at = child, child = 2 * at + 1) {
+        child += child + 1 < waiting->count && keys[child + 1] < keys[child];
+        if (keys[child] >= last) break;
+        keys[at] = keys[child];
+    }
+    keys[at] = last;
+    return top;
+}
+
+static inline uint64_t box_key(const NeighbourTree *tree, size_t node, const double *query) {
+    const double *low = tree->boxes + 2 * node * tree->width, *high = low + tree->width;
+    double sum = 0;
+    for (size_t column = 0; column < tree->width; column++) {
+        double raised = MAX(query[column], low[column]);
+        double gap = MIN(raised, high[column]) - query[column];
+        sum += gap * gap;
+    }
+    return (bits_of(sum) & ~tree->index_mask) | node;
+}
+
+static void search(const NeighbourTree *tree, LeafReader *read, const double *query, size_t k,
+                   uint64_t *best) {
+    /* A block's padding is infinitely far, so it never gets under these. */
+    for (size_t place = 0; place < KEPT; place++) best[place] = bits_of(INFINITY);
+    Waiting waiting;
+    waiting.count = 1;
+    waiting.keys[0] = 0;
+    for (size_t effort = 0; waiting.count > 0 && effort < NEIGHBOUR_EFFORT;) {
+        uint64_t key = waiting_pop(&waiting), worst = best[k - 1] & ~tree->index_mask;
+        if (key >= worst) return;
+        const Node *node = &tree->nodes[key & tree->index_mask];
+        while (node->children && key < worst) {
+            uint64_t left = box_key(tree, node->children, query);
+            uint64_t right = box_key(tree, node->children + 1, query);
+            if (MAX(left, right) < worst) waiting_push(&waiting, MAX(left, right));
+            key = MIN(left, right);
+            node = &tree->nodes[key & tree->index_mask];
+        }
+        if (key >= worst) continue;
+        read(tree, node, query, k, best);
+        effort += node->count;
+    }
+}
+
+typedef struct Queries {
+    const NeighbourTree *tree;
+    LeafReader *read;
+    const double *points;
+    bool within; /* they are the tree's own points, and each leaves itself out */
+    Neighbours *found;
+} Queries;
+
+static void answer_item(void *argument, size_t item) {
+    const Queries *queries = argument;
+    const NeighbourTree *tree = queries->tree;
+    size_t k = queries->found->k, end = MIN((item + 1) * QUERIES_AN_ITEM, queries->found->count);
+    for (size_t at = item * QUERIES_AN_ITEM; at < end; at++) {
+        size_t query = queries->within ? tree->order[at] : at;
+        uint64_t best[KEPT];
+        search(tree, queries->read, queries->points + query * tree->width, k + queries->within,
+               best);
+        for (size_t place = 0, from = 0; place < k; place++, from++) {
+            from += queries->within && from == place && (best[from] & tree->index_mask) == query;
+            uint64_t distance = best[from] & ~tree->index_mask;
+            queries->found->index[query * k + place] = (uint32_t)(best[from] & tree->index_mask);
+            memcpy(&queries->found->distance[query * k + place], &distance, sizeof distance);
+        }
+    }
+}
+
+static bool answer(const Context *context, Queries queries, size_t count, size_t k, Arena *arena) {
+    static LeafReader *const readers[] = {read_leaf_baseline, read_leaf_avx2, read_leaf_avx512};
+    size_t on_offer = queries.tree->count - (queries.within && count > 0);
+    k = MIN(MIN(k, on_offer), (size_t)MOST_NEIGHBOURS);
+    *queries.found = (Neighbours){count, k, ARENA_NEW(arena, uint32_t, (count * k)),
+                                  ARENA_NEW(arena, double, (count * k))};
+    if (arena->failed) return false;
+    queries.read = readers[context->simd];
+    size_t items = (count + QUERIES_AN_ITEM - 1) / QUERIES_AN_ITEM;
+    if (k > 0) pool_run(context->pool, items, answer_item, &queries);
+    return true;
+}
+
+bool neighbours_within(const Context *context, const NeighbourTree *tree, size_t k, Arena *arena,
+                       Neighbours *found) {
+    Queries queries = {.tree = tree, .points = tree->points, .within = true, .found = found};
+    return answer(context, queries, tree->count, k, arena);
+}
+
+bool neighbours_of(const Context *context, const NeighbourTree *tree, const double *queries,
+                   size_t count, size_t k, Arena *arena, Neighbours *found) {
+    return answer(context, (Queries){.tree = tree, .points = queries, .found = found}, count, k,
+                  arena);
+}
