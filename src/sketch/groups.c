@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/random.h"
 #include "base/simd.h"
+#include "base/wire.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -137,6 +138,35 @@ void groups_free(Groups *groups) {
     *groups = (Groups){0};
 }
 
+GroupsState *groups_pack(const Groups *groups, Arena *arena) {
+    GroupsState *state = ARENA_NEW(arena, GroupsState, 1);
+    uint64_t *lengths = ARENA_NEW(arena, uint64_t, groups->count);
+    if (arena->failed) return NULL;
+    groups_state__init(state);
+    state->texts = wire_bytes(buffer_view(&groups->texts));
+    state->lengths = lengths;
+    state->n_lengths = groups->count;
+    for (size_t i = 0; i < groups->count; i++) {
+        ShoalText text = groups_text(groups, i);
+        lengths[i] = text.bytes ? text.length + 1 : 0;
+    }
+    return state;
+}
+
+bool groups_unpack(Groups *groups, const GroupsState *state, Error *error) {
+    if (!state || state->n_lengths > GROUP_LIMIT) return FAIL_DAMAGED(error, "a list of groups");
+    ShoalText rest = wire_text(state->texts);
+    for (size_t i = 0; i < state->n_lengths; i++) {
+        ShoalText text = {0};
+        if (state->lengths[i]) text = (ShoalText){rest.bytes, state->lengths[i] - 1};
+        if (text.length > rest.length || groups_find(groups, text) != GROUP_ABSENT)
+            return FAIL_DAMAGED(error, "a list of groups");
+        if (!insert(groups, text, error)) return false;
+        rest = (ShoalText){rest.bytes + text.length, rest.length - text.length};
+    }
+    return true;
+}
+
 /* ---- Natural order ---- */
 
 typedef struct Ranked {
@@ -162,7 +192,7 @@ static int compare_short_first(ShoalText a, ShoalText b) {
     return memcmp(a.bytes, b.bytes, a.length);
 }
 
-static int compare_naturally(ShoalText a, ShoalText b) {
+int groups_compare_texts(ShoalText a, ShoalText b) {
     size_t i = 0, j = 0;
     while (i < a.length && j < b.length) {
         int order = digit_at(a, i) && digit_at(b, j)
@@ -178,7 +208,7 @@ static int compare_ranked(const void *first, const void *second) {
     const Ranked *a = first, *b = second;
     if (!a->text.bytes || !b->text.bytes) return !a->text.bytes - !b->text.bytes;
     if (a->number != b->number) return a->number < b->number ? -1 : 1;
-    return compare_naturally(a->text, b->text);
+    return groups_compare_texts(a->text, b->text);
 }
 
 static double number_in(ShoalText text) {

@@ -4,6 +4,8 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/memory.h"
+#include "sketch/sketch.pb-c.h"
 
 #define GROUP_LIMIT 5000000
 #define GROUP_ABSENT UINT32_MAX
@@ -29,7 +31,15 @@ uint32_t groups_find(const Groups *groups, ShoalText text);
 ShoalText groups_text(const Groups *groups, size_t index);
 
 /* Every group's number in natural order: numbers by value, then texts with runs of digits compared
- * as numbers (st-2 before st-10), then the missing group. Release with free; NULL without memory. */
+ * as numbers (st-2 before st-10), then the missing group. Release with free; NULL without memory.
+ */
 uint32_t *groups_order(const Groups *groups);
 
+/* That order for two texts that are neither numbers nor missing, as strcmp would give it. */
+int groups_compare_texts(ShoalText a, ShoalText b);
+
 void groups_free(Groups *groups);
+
+/* The message lives in the arena, whose `failed` must be checked, and points into the table. */
+GroupsState *groups_pack(const Groups *groups, Arena *arena);
+bool groups_unpack(Groups *groups, const GroupsState *state, Error *error);

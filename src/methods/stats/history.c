@@ -1,0 +1,167 @@
+#include "methods/stats/history.h"
+
+#include "base/wire.h"
+#include "methods/stats/stats.pb-c.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MEMORY = 32,       /* windows; older ones fade */
+    LEAST_WINDOWS = 5, /* before a score is given */
+    LARGEST_SCORE = 1000,
+};
+
+/* A departure teaches no more than one of this score would, so that it does not hide the next. */
+#define LEARNING_CLIP 2.5
+/* The share of the variance within windows that a mean may wander by in any case. Without it, a
+ * slight drift would be flagged as soon as windows were large. */
+#define WANDER 0.0625
+
+typedef struct Window {
+    double count, mean, variance;
+} Window;
+
+typedef struct Past {
+    double windows;
+    Window usual;   /* running means over the windows before the latest */
+    double between; /* the variance of their means */
+    Window latest;
+    double absences; /* windows in a row without a value */
+} Past;
+enum { PAST_NUMBERS = sizeof(Past) / sizeof(double) };
+
+void history_clear(History *history) {
+    groups_free(&history->groups);
+    free(history->pasts);
+    *history = (History){0};
+}
+
+/* How far the mean of `count` rows usually lies from the usual mean. Past means are the measure,
+ * since neighbouring rows are seldom independent. A window with fewer rows strays further. */
+static double usual_spread(const Past *past, double count) {
+    double unfilled = MAX(1 - count / past->usual.count, 0);
+    double within = past->usual.variance * (WANDER + MAX(unfilled, 1 / count));
+    return sqrt(past->between + within);
+}
+
+static void learn_latest(Past *past) {
+    Window latest = past->latest;
+    if (latest.count == 0) return;
+    double distance = latest.mean - past->usual.mean;
+    if (past->windows >= LEAST_WINDOWS) {
+        double reach = LEARNING_CLIP * usual_spread(past, latest.count);
+        if (reach > 0) distance = MAX(MIN(distance, reach), -reach);
+    }
+    past->windows = MIN(past->windows + 1, MEMORY);
+    double rate = 1 / past->windows;
+    past->between = (1 - rate) * (past->between + rate * distance * distance);
+    past->usual.mean += rate * distance;
+    past->usual.count += rate * (latest.count - past->usual.count);
+    past->usual.variance += rate * (latest.variance - past->usual.variance);
+    past->latest = (Window){0};
+}
+
+static Past *pasts_of(History *history, size_t width, ShoalText group, Error *error) {
+    size_t known = history->groups.count;
+    uint32_t index;
+    if (!RESERVE(history->pasts, history->capacity, (known + 1) * width)) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
+    if (!groups_index(&history->groups, &group, 1, &index, error)) return NULL;
+    if (index == known) memset(history->pasts + known * width, 0, width * sizeof(Past));
+    return history->pasts + index * width;
+}
+
+/* Moves every past on by a window, into `next`, but for those of groups that are long gone. */
+static bool carry_over(History *history, History *next, size_t width, Error *error) {
+    for (size_t group = 0; group < history->groups.count; group++) {
+        Past *pasts = history->pasts + group * width;
+        bool wanted = false;
+        for (size_t column = 0; column < width; column++) {
+            learn_latest(&pasts[column]);
+            pasts[column].absences++;
+            wanted |= pasts[column].absences <= MIN(4 * pasts[column].windows, MEMORY);
+        }
+        if (!wanted) continue;
+        Past *kept = pasts_of(next, width, groups_text(&history->groups, group), error);
+        if (!kept) return false;
+        memcpy(kept, pasts, width * sizeof *kept);
+    }
+    return true;
+}
+
+static bool note_latest(History *history, const Summary *window, Error *error) {
+    for (size_t group = 0; group < window->count; group++) {
+        Past *pasts =
+            pasts_of(history, window->numbers, groups_text(&window->groups, group), error);
+        if (!pasts) return false;
+        for (size_t column = 0; column < window->numbers; column++) {
+            Moments moments = moment_table_get(&window->moments, group, column);
+            if (moments.count == 0) continue;
+            double variance = moments_central(&moments, 2) / moments.count;
+            pasts[column].latest = (Window){moments.count, moments_mean(&moments), variance};
+            pasts[column].absences = 0;
+        }
+    }
+    return true;
+}
+
+bool history_remember(History *history, const Summary *window, uint64_t rows, Error *error) {
+    if (!window->numbers) return true;
+    History next = {.turned_at = rows};
+    bool ok =
+        carry_over(history, &next, window->numbers, error) && note_latest(&next, window, error);
+    history_clear(history);
+    *history = next;
+    return ok;
+}
+
+double history_shift(const History *history, size_t width, ShoalText group, size_t column,
+                     const Moments *window, bool overlaps) {
+    uint32_t index = groups_find(&history->groups, group);
+    if (index == GROUP_ABSENT || window->count == 0) return NAN;
+    Past past = history->pasts[index * width + column];
+    if (!overlaps) learn_latest(&past);
+    if (past.windows < LEAST_WINDOWS) return NAN;
+    double distance = moments_mean(window) - past.usual.mean;
+    if (distance == 0) return 0;
+    /* A spread taken from few windows is often too small, as Student's t allows for. */
+    double doubt = 1 + 32 / (past.windows * past.windows) + 1 / past.windows;
+    double score = distance / (usual_spread(&past, window->count) * doubt);
+    return MAX(MIN(score, LARGEST_SCORE), -LARGEST_SCORE);
+}
+
+bool history_pack(const History *history, size_t width, Buffer *out, Error *error) {
+    Arena arena = {0};
+    StatsHistory state = STATS_HISTORY__INIT;
+    state.groups = groups_pack(&history->groups, &arena);
+    state.pasts = (double *)history->pasts;
+    state.n_pasts = history->groups.count * width * PAST_NUMBERS;
+    state.turned_at = history->turned_at;
+    bool ok = arena.failed ? FAIL_MEMORY(error) : wire_pack(&state, out, error);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool restore(History *history, size_t width, const StatsHistory *state, Error *error) {
+    if (!groups_unpack(&history->groups, state->groups, error)) return false;
+    size_t count = history->groups.count * width;
+    bool valid = state->n_pasts == count * PAST_NUMBERS;
+    for (size_t i = 0; valid && i < state->n_pasts; i++) valid = isfinite(state->pasts[i]);
+    if (!valid) return FAIL_DAMAGED(error, "the history of windows");
+    if (!RESERVE(history->pasts, history->capacity, count)) return FAIL_MEMORY(error);
+    if (count) memcpy(history->pasts, state->pasts, count * sizeof(Past));
+    history->turned_at = state->turned_at;
+    return true;
+}
+
+bool history_unpack(History *history, size_t width, ShoalText bytes, Error *error) {
+    Arena arena = {0};
+    const StatsHistory *state = wire_unpack(&stats_history__descriptor, bytes, &arena, error);
+    bool ok = state && restore(history, width, state, error);
+    arena_free(&arena);
+    return ok;
+}

@@ -1,0 +1,143 @@
+#include "sketch/points.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FEW_POINTS = 64, DIGIT_BITS = 8, RADIX = 1 << DIGIT_BITS };
+
+bool points_append(Points *points, Point point) {
+    if (points->count == points->capacity &&
+        !RESERVE(points->items, points->capacity, points->count + 1))
+        return false;
+    points->items[points->count++] = point;
+    return true;
+}
+
+/* Bits that sort as the values do. */
+static inline uint64_t sort_key(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits ^ (-(bits >> 63) | UINT64_C(1) << 63);
+}
+
+static void insertion_sort(Point *items, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        Point moving = items[i];
+        size_t at = i;
+        for (; at && items[at - 1].value > moving.value; at--) items[at] = items[at - 1];
+        items[at] = moving;
+    }
+}
+
+/* The bits in which the points differ; 0 if they are in order already. */
+static uint64_t unsorted_bits(const Point *items, size_t count) {
+    uint64_t differing = 0;
+    bool sorted = true;
+    for (size_t i = 1; i < count; i++) {
+        differing |= sort_key(items[i].value) ^ sort_key(items[0].value);
+        sorted &= items[i - 1].value <= items[i].value;
+    }
+    return sorted ? 0 : differing;
+}
+
+/* A radix sort from the top, eight differing bits at a time, so that it ends after a few passes
+ * whatever the offset and scale. It recurses at most eight deep. */
+static void radix_sort(Point *items, Point *spare, size_t count) {
+    if (count <= FEW_POINTS / 2) {
+        insertion_sort(items, count);
+        return;
+    }
+    uint64_t differing = unsorted_bits(items, count);
+    if (!differing) return;
+    int shift = MAX(64 - DIGIT_BITS - __builtin_clzll(differing), 0);
+    uint32_t ends[RADIX] = {0}, start = 0;
+    for (size_t i = 0; i < count; i++) ends[sort_key(items[i].value) >> shift & (RADIX - 1)]++;
+    for (size_t digit = 0; digit < RADIX; digit++) {
+        uint32_t size = ends[digit];
+        ends[digit] = start;
+        start += size;
+    }
+    for (size_t i = 0; i < count; i++)
+        spare[ends[sort_key(items[i].value) >> shift & (RADIX - 1)]++] = items[i];
+    memcpy(items, spare, count * sizeof *items);
+    start = 0;
+    for (size_t digit = 0; digit < RADIX; start = ends[digit++])
+        if (ends[digit] - start > 1) radix_sort(items + start, spare, ends[digit] - start);
+}
+
+bool points_sort(Points *points) {
+    if (points->count <= FEW_POINTS) {
+        insertion_sort(points->items, points->count);
+        return true;
+    }
+    Point *spare = reallocarray(NULL, points->count, sizeof *spare);
+    if (!spare) return false;
+    radix_sort(points->items, spare, points->count);
+    free(spare);
+    return true;
+}
+
+bool points_merge(Points *into, const Points *from) {
+    if (!from->count) return true;
+    size_t ours = into->count, theirs = from->count;
+    if (!RESERVE(into->items, into->capacity, ours + theirs)) return false;
+    into->count += theirs;
+    Point *items = into->items;
+    while (ours && theirs) {
+        const Point *last[] = {&from->items[theirs - 1], &items[ours - 1]};
+        size_t take_ours = last[1]->value > last[0]->value;
+        items[ours + theirs - 1] = *last[take_ours];
+        ours -= take_ours;
+        theirs -= 1 - take_ours;
+    }
+    memcpy(items, from->items, theirs * sizeof *items);
+    return true;
+}
+
+double points_weight(const Points *points) {
+    double weight = 0;
+    for (size_t i = 0; i < points->count; i++) weight += points->items[i].weight;
+    return weight;
+}
+
+void points_scale(Points *points, double factor) {
+    for (size_t i = 0; i < points->count; i++) points->items[i].weight *= factor;
+}
+
+void points_free(Points *points) {
+    free(points->items);
+    *points = (Points){0};
+}
+
+static bool weigh_the_same(const Points *points) {
+    for (size_t i = 1; i < points->count; i++)
+        if (points->items[i].weight != points->items[0].weight) return false;
+    return true;
+}
+
+double points_quantile(const Points *points, double level) {
+    if (!points->count) return NAN;
+    const Point *items = points->items;
+    size_t last = points->count - 1, at = 0;
+    if (weigh_the_same(points)) {
+        double place = level * (double)last, share = place - floor(place);
+        double low = items[(size_t)place].value, high = items[MIN((size_t)place + 1, last)].value;
+        return share < 0.5 ? low + (high - low) * share : high - (high - low) * (1 - share);
+    }
+    double wanted = level * points_weight(points), reached = items[0].weight;
+    while (at < last && reached < wanted) reached += items[++at].weight;
+    return items[at].value;
+}
+
+void points_histogram(const Points *points, const double *edges, size_t bins, double *counts) {
+    memset(counts, 0, bins * sizeof *counts);
+    size_t bin = 0;
+    for (size_t i = 0; i < points->count; i++) {
+        while (bin + 1 < bins && points->items[i].value >= edges[bin + 1]) bin++;
+        counts[bin] += points->items[i].weight;
+    }
+}
