@@ -1,7 +1,8 @@
 /* The clusters of a model as users see them: lasting ids, events, labels and outliers.
  *
  * A clusterer's `advance` calls scale_update on `scale`, finds groups among its summaries, and
- * hands them to clusters_update. Its label, describe, pack and unpack then call their namesakes.
+ * hands them to clusters_update; the first is never called without the second.
+ * Its label, describe, pack and unpack then call their namesakes.
  */
 #pragma once
 
@@ -22,8 +23,9 @@ typedef struct Clusters {
     Scale scale;
     Summaries groups; /* one for each cluster, in the order of the last update's groups */
     uint64_t *ids;
-    double *fences;  /* a row farther than this from the centre is an outlier */
-    double outliers; /* the weight that is in no cluster */
+    double *fences;        /* a row farther than this from the centre is an outlier */
+    double *fence_factors; /* the scale at the last update */
+    double outliers;       /* the weight that is in no cluster */
     uint64_t next_id;
     Event *events;
     size_t event_count, event_capacity;

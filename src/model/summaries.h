@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/view.h"
+#include "numeric/nearest.h"
 
 /* Start from (Summaries){.width = columns}. Weights are positive. */
 typedef struct Summaries {
@@ -17,8 +18,11 @@ typedef struct Summaries {
     double *exemplars; /* count x width: a real row near the mean */
 } Summaries;
 
+/* Lighter summaries are dropped, so that products of weights never underflow. */
+#define LEAST_WEIGHT 1e-100
+
 /* In an assignment, marks what belongs to no group. */
-#define NO_GROUP UINT32_MAX
+#define NO_GROUP NO_CENTER
 
 static inline double *summary_mean(const Summaries *set, size_t index) {
     return set->means + index * set->width;
@@ -32,15 +36,8 @@ static inline double *summary_exemplar(const Summaries *set, size_t index) {
     return set->exemplars + index * set->width;
 }
 
-/* The squared distance between two rows. */
-static inline double scaled_distance(const double *a, const double *b, const double *factors,
-                                     size_t width) {
-    double sum = 0;
-    for (size_t column = 0; column < width; column++) {
-        double gap = (a[column] - b[column]) * factors[column];
-        sum += gap * gap;
-    }
-    return sum;
+static inline Points summary_points(const Summaries *set, const double *factors) {
+    return (Points){set->means, set->count, set->width, factors};
 }
 
 /* One summary's squared error over all columns. */
@@ -78,15 +75,19 @@ typedef const Summaries *SummariesOf(const void *summary);
 /* Adds the summaries of parts, such as all of a View's, with each part's weight applied. */
 bool summaries_gather(Summaries *set, const Part *parts, size_t count, SummariesOf *summaries_of);
 
-/* Folds each row, with weight 1, into the summary `targets` names; NO_GROUP skips a row. `distances`
- * ranks each row's closeness to its target, for choosing exemplars. It costs O(rows x width). */
+/* Folds each row, with weight 1, into the summary `targets` names; NO_GROUP skips a row.
+ * `distances` holds each row's squared distance to its target's mean, or is NULL. It costs O(rows x
+ * width). */
 bool summaries_absorb(Summaries *set, const Context *context, const double *rows, size_t count,
-                      const uint32_t *targets, const float *distances, const double *factors);
+                      const uint32_t *targets, const double *distances, const double *factors);
 
 /* ---- Shrinking ---- */
 
 /* Multiplies every weight, and drops the summaries left lighter than `least`. */
 void summaries_decay(Summaries *set, double factor, double least);
+
+/* Gives each group that has a member its place among those that do, and counts them. */
+size_t number_groups(const uint32_t *groups, size_t count, size_t group_count, uint32_t *places);
 
 /* Makes `pooled` hold one summary for each group that has a member, in the order of the groups.
  * NULL `groups` pools everything into one. The two sets must differ. */
@@ -107,5 +108,6 @@ bool summaries_reduce(Summaries *set, const Context *context, size_t budget, con
 /* Appends a message that can be a `bytes` field of another. */
 bool summaries_pack(const Summaries *set, Buffer *out, Error *error);
 
-/* Replaces the content of a set whose width is known. It accepts only what is safe to compute on. */
+/* Replaces the content of a set whose width is known. It accepts only what is safe to compute on.
+ */
 bool summaries_unpack(Summaries *set, ShoalText bytes, Error *error);
