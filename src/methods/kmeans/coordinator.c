@@ -1,0 +1,203 @@
+#include "methods/kmeans/coordinator.h"
+
+#include "base/random.h"
+#include "numeric/kmeans.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_PIECES = 32768, /* past twice this many, they are merged as they are gathered */
+    ROWS_A_PIECE = 16,   /* a solve is cheap beside this many new rows for each piece */
+};
+
+/* The cost of a row changes by this factor before the stream counts as having moved. */
+#define MOVED 1.1
+/* Other centres must save this share of the cost, so that results do not jump between equals. */
+#define WORTH_A_JUMP 0.002
+/* A search may take as long as one Lloyd step of this many multiplications. */
+#define SEARCH_WORK 8e6
+
+const Summaries *pieces_in(const void *summary) {
+    return summary;
+}
+
+static bool is_newest(const View *view, size_t part) {
+    return part + 1 == view->part_count || view->parts[part + 1].site != view->parts[part].site;
+}
+
+static double cost_of_a_row(const Clusters *clusters) {
+    return pieces_error(&clusters->groups, clusters->scale.factors) /
+           summaries_weight(&clusters->groups);
+}
+
+/* Adds a part's cost under the present centres, and its weight. */
+static bool add_cost(const Nearest *centers, const double *factors, const Part *part, double *cost,
+                     double *weight) {
+    const Summaries *pieces = part->summary;
+    uint32_t *found = NEW(uint32_t, pieces->count);
+    double *distances = NEW(double, pieces->count);
+    bool done = found && distances &&
+                nearest_find(centers, NULL, pieces->means, pieces->count, found, distances);
+    for (size_t at = 0; done && at < pieces->count; at++) {
+        *cost += part->weight *
+                 (pieces->weights[at] * distances[at] + summary_error(pieces, at, factors));
+        *weight += part->weight * pieces->weights[at];
+    }
+    free(found);
+    free(distances);
+    return done;
+}
+
+/* Whether the centres fit each site's newest rows worse than they fitted the rest. */
+static bool has_moved(const Clusters *clusters, const Context *context, const View *view,
+                      bool *moved) {
+    const double *factors = clusters->scale.factors;
+    Nearest *centers = nearest_new(summary_points(&clusters->groups, factors), context->simd);
+    double cost = 0, weight = 0;
+    bool done = centers != NULL;
+    for (size_t part = 0; done && part < view->part_count; part++)
+        if (is_newest(view, part))
+            done = add_cost(centers, factors, &view->parts[part], &cost, &weight);
+    nearest_free(centers);
+    *moved = cost > MOVED * cost_of_a_row(clusters) * weight;
+    return done;
+}
+
+static size_t count_pieces(const View *view) {
+    size_t count = 0;
+    for (size_t part = 0; part < view->part_count; part++)
+        count += pieces_in(view->parts[part].summary)->count;
+    return count;
+}
+
+static bool is_overdue(const KmeansModel *model, const Context *context, const View *view) {
+    const Summaries *groups = &model->clusters.groups;
+    uint64_t fresh = view->rows - model->solved_rows;
+    return groups->count < context->settings.k || (double)fresh >= summaries_weight(groups) / 3 ||
+           fresh >= ROWS_A_PIECE * count_pieces(view);
+}
+
+static bool gather_pieces(const Clusters *clusters, const Context *context, const View *view,
+                          Summaries *pieces, double *factors) {
+    size_t most = MAX(MOST_PIECES, 2 * report_budget(&context->settings));
+    if (!summaries_reserve(pieces, MIN(count_pieces(view), 2 * most))) return false;
+    for (size_t part = 0; part < view->part_count; part++) {
+        if (!summaries_gather(pieces, &view->parts[part], 1, pieces_in)) return false;
+        if (pieces->count > 2 * most &&
+            !(scale_for_site(&clusters->scale, context, pieces, NULL, 0, factors) &&
+              summaries_reduce(pieces, context, most, factors, NULL)))
+            return false;
+    }
+    return true;
+}
+
+typedef struct Solve {
+    KmeansTask task;
+    KmeansFit fit, rival;
+    double error, weight; /* within the pieces, and of them all */
+} Solve;
+
+/* Small problems get fresh starts and many swaps; large ones a few swaps. */
+static bool search(Solve *solve, bool first) {
+    KmeansTask task = solve->task;
+    double work =
+        (double)task.points.count * (double)(task.k + 16) * (double)(task.points.width + 4);
+    double effort = SEARCH_WORK / work * (first ? 4 : 1);
+    task.starts = (size_t)fmin(effort / 4, 4);
+    task.patience = (size_t)fmin(fmax(effort, first ? 4 : 2), 10);
+    task.seed++;
+    KmeansFit *fit = &solve->fit, *rival = &solve->rival;
+    rival->count = fit->count;
+    memcpy(rival->centers, fit->centers, fit->count * task.points.width * sizeof(double));
+    if (!kmeans_fit(&task, rival)) return false;
+    if (first || fit->cost - rival->cost > WORTH_A_JUMP * (fit->cost + solve->error)) *fit = *rival;
+    return true;
+}
+
+static bool find_groups(KmeansModel *model, const View *view, bool settle, Solve *solve) {
+    const Summaries *old = &model->clusters.groups;
+    KmeansFit *fit = &solve->fit;
+    fit->count = MIN(old->count, solve->task.k);
+    if (fit->count) memcpy(fit->centers, old->means, fit->count * old->width * sizeof(double));
+    if (!kmeans_fit(&solve->task, fit)) return false;
+    if (fit->count == 0) return true;
+
+    double cost = (fit->cost + solve->error) / solve->weight;
+    bool changed = cost > MOVED * model->searched_cost || MOVED * cost < model->searched_cost;
+    bool turned = (double)(view->rows - model->searched_rows) >= solve->weight;
+    if (!settle && !changed && !turned) return true;
+    if (!search(solve, old->count < fit->count)) return false;
+    model->searched_rows = view->rows;
+    model->searched_cost = (fit->cost + solve->error) / solve->weight;
+    return true;
+}
+
+static KmeansFit room_for_fit(Arena *arena, size_t k, const Summaries *pieces) {
+    return (KmeansFit){.centers = ARENA_NEW(arena, double, (k * pieces->width)),
+                       .labels = ARENA_NEW(arena, uint32_t, pieces->count)};
+}
+
+static bool solve_pieces(KmeansModel *model, const Context *context, const View *view, bool settle,
+                         const Summaries *pieces, Arena *arena, Error *error) {
+    const double *factors = model->clusters.scale.factors;
+    size_t k = MIN(context->settings.k, pieces->count);
+    Solve solve = {
+        .task = {summary_points(pieces, factors), pieces->weights, k,
+                 hash_pair(context->settings.seed, view->rows), .simd = context->simd,
+                 .pool = context->pool},
+        .fit = room_for_fit(arena, k, pieces),
+        .rival = room_for_fit(arena, k, pieces),
+        .error = pieces_error(pieces, factors),
+        .weight = summaries_weight(pieces),
+    };
+    if (arena->failed || !find_groups(model, view, settle, &solve)) return FAIL_MEMORY(error);
+    model->solved_rows = view->rows;
+    Grouping grouping = {pieces, solve.fit.labels, .group_count = solve.fit.count};
+    return clusters_update(&model->clusters, context, &grouping, view->rows, error);
+}
+
+static bool solve_view(KmeansModel *model, const Context *context, const View *view, bool settle,
+                       Error *error) {
+    Arena arena = {0};
+    Summaries pieces = {.width = context->columns.number_count};
+    double *factors = ARENA_NEW(&arena, double, pieces.width);
+    bool done = factors && gather_pieces(&model->clusters, context, view, &pieces, factors) &&
+                scale_update(&model->clusters.scale, context, &pieces);
+    done = done ? solve_pieces(model, context, view, settle, &pieces, &arena, error)
+                : FAIL_MEMORY(error);
+    summaries_free(&pieces);
+    arena_free(&arena);
+    return done;
+}
+
+/* Active sites take turns to give their newest pane, or the one before while that is the fuller. */
+static const Summaries *pick_guide(const View *view) {
+    const Summaries *picked = NULL;
+    uint64_t lowest = UINT64_MAX;
+    for (size_t part = 0; part < view->part_count; part++) {
+        size_t site = view->parts[part].site;
+        uint64_t draw = hash_pair(view->rows, site);
+        if (!is_newest(view, part) || view->sites[site].retired || draw > lowest) continue;
+        lowest = draw;
+        picked = view->parts[part].summary;
+        if (part == 0 || view->parts[part - 1].site != site) continue;
+        const Summaries *before = view->parts[part - 1].summary;
+        if (summaries_weight(before) > 2 * summaries_weight(picked)) picked = before;
+    }
+    return picked;
+}
+
+bool kmeans_advance(const Context *context, void *state, const View *view, bool settle,
+                    Error *error) {
+    KmeansModel *model = state;
+    bool due = settle || is_overdue(model, context, view);
+    if (!due && !has_moved(&model->clusters, context, view, &due)) return FAIL_MEMORY(error);
+    if (due && !solve_view(model, context, view, settle, error)) return false;
+
+    const Span *window = &context->settings.window;
+    const Summaries *pane = window->rows || window->seconds > 0 ? pick_guide(view) : NULL;
+    return !pane || guide_set(&model->guide, context, pane, model->clusters.scale.factors) ||
+           FAIL_MEMORY(error);
+}

@@ -1,0 +1,275 @@
+/* Each row joins its nearest seed: one of the summary's pieces or, in a fresh summary, of the
+ * guide's centres. Where those fit badly, more seeds are drawn from the rows in proportion to their
+ * squared distance, several a round, as in k-means|| (Bahmani and others 2012). A steady stream
+ * thus costs one search a row. */
+#include "methods/kmeans/site.h"
+
+#include "base/random.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ROUNDS = 4 };
+
+/* A batch that costs this many times what it should is seeded afresh. */
+#define MISFIT 1.25
+/* A row is a stray beyond 1 + STRAY / sqrt(columns) times the mean cost. */
+#define STRAY 6.0
+/* Seeding strays goes on while a round saves this share of the cost. */
+#define STRAY_SAVING 0.02
+
+size_t report_budget(const Settings *settings) {
+    if (settings->summaries) return settings->summaries;
+    return MAX(4 * settings->k + MIN(4 * settings->k, 512), 256);
+}
+
+/* The panes of a window cut the rows in different places, so each needs fewer pieces. */
+size_t pane_budget(const Settings *settings) {
+    bool slides = (settings->window.rows || settings->window.seconds > 0) && !settings->tumble;
+    if (settings->summaries || !slides) return report_budget(settings);
+    return MAX(2 * settings->k + MIN(settings->k, 64), 96);
+}
+
+double pieces_error(const Summaries *pieces, const double *factors) {
+    double error = 0;
+    for (size_t at = 0; at < pieces->count; at++) error += summary_error(pieces, at, factors);
+    return error;
+}
+
+/* A new row costs more than those that made the pieces. 0 if they are too few to tell. */
+static double expected_cost(const Summaries *pieces, const double *factors) {
+    double weight = summaries_weight(pieces), count = (double)pieces->count;
+    if (weight <= 1.5 * count) return 0;
+    return pieces_error(pieces, factors) / weight * (weight + count) / (weight - count);
+}
+
+bool pieces_limit(Summaries *pieces, const Context *context, size_t budget, const double *factors) {
+    return pieces->count <= budget + budget / 2 ||
+           summaries_reduce(pieces, context, budget, factors, NULL);
+}
+
+bool guide_set(Guide *guide, const Context *context, const Summaries *pieces,
+               const double *factors) {
+    size_t budget = pane_budget(&context->settings), width = pieces->width;
+    Summaries fewer = {.width = width};
+    bool done = true;
+    if (pieces->count > budget + budget / 6) {
+        done = summaries_add_all(&fewer, pieces, 1) &&
+               summaries_reduce(&fewer, context, budget, factors, NULL);
+        pieces = &fewer;
+    }
+    done = done && RESERVE(guide->centers, guide->capacity, pieces->count * width);
+    if (done) {
+        guide->count = pieces->count;
+        guide->cost = expected_cost(pieces, factors);
+        if (guide->count)
+            memcpy(guide->centers, pieces->means, guide->count * width * sizeof(double));
+    }
+    summaries_free(&fewer);
+    return done;
+}
+
+/* Rows, each with its seed and its squared distance to it. */
+typedef struct Covered {
+    const double *rows;
+    size_t count;
+    uint32_t *seeds;
+    double *distances;
+} Covered;
+
+typedef struct Cover {
+    const Context *context;
+    const double *factors;
+    size_t width, budget;
+    size_t own_count, seed_count; /* the first seeds are the summary's pieces */
+    Covered all;
+    Random random;
+    Arena arena;
+} Cover;
+
+static bool make_covered(Cover *cover, Covered *covered, const double *rows, size_t count) {
+    *covered = (Covered){rows, count, ARENA_NEW(&cover->arena, uint32_t, count),
+                         ARENA_NEW(&cover->arena, double, count)};
+    return !cover->arena.failed;
+}
+
+static bool search(const Cover *cover, const double *seeds, size_t count, const Covered *covered) {
+    const Context *context = cover->context;
+    return nearest_once((Points){seeds, count, cover->width, cover->factors}, context->simd,
+                        context->pool, covered->rows, covered->count, covered->seeds,
+                        covered->distances);
+}
+
+/* The cost of the complete rows, and unless `complete` is NULL their number. */
+static double cost_of(const Covered *covered, size_t *complete) {
+    double sums[4] = {0};
+    size_t count = 0;
+    for (size_t row = 0; row < covered->count; row++) {
+        bool placed = covered->seeds[row] != NO_CENTER;
+        sums[row % 4] += placed ? covered->distances[row] : 0;
+        count += placed;
+    }
+    if (complete) *complete = count;
+    return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
+/* Draws up to `wanted` rows at even steps through the cost, which must be positive. */
+static size_t draw_seeds(Cover *cover, const Covered *covered, double cost, size_t wanted,
+                         double *drawn) {
+    double step = cost / (double)wanted, left = step * random_unit(&cover->random);
+    size_t count = 0;
+    for (size_t row = 0; row < covered->count && count < wanted; row++) {
+        if (!(covered->distances[row] > 0)) continue;
+        left -= covered->distances[row];
+        if (left > 0) continue;
+        left = step - fmod(-left, step);
+        memcpy(drawn + count++ * cover->width, covered->rows + row * cover->width,
+               cover->width * sizeof *drawn);
+    }
+    return count;
+}
+
+/* One round. `rival` is room for a second search of the same rows. */
+static bool add_seeds(Cover *cover, const Covered *covered, const Covered *rival, double cost,
+                      size_t wanted) {
+    wanted = MIN(wanted, covered->count);
+    double *drawn = NEW(double, wanted * cover->width);
+    size_t count = drawn ? draw_seeds(cover, covered, cost, wanted, drawn) : 0;
+    bool done = drawn && search(cover, drawn, count, rival);
+    for (size_t row = 0; done && row < covered->count; row++) {
+        if (!(rival->distances[row] < covered->distances[row])) continue;
+        covered->seeds[row] = (uint32_t)cover->seed_count + rival->seeds[row];
+        covered->distances[row] = rival->distances[row];
+    }
+    cover->seed_count += count;
+    free(drawn);
+    return done;
+}
+
+/* Renumbers the seeds, without the new ones that have no row. */
+static bool drop_idle_seeds(Cover *cover) {
+    uint32_t *numbers = NEW(uint32_t, cover->seed_count), *seeds = cover->all.seeds;
+    if (!numbers) return false;
+    for (uint32_t seed = 0; seed < cover->seed_count; seed++)
+        numbers[seed] = seed < cover->own_count ? seed : NO_CENTER;
+    cover->seed_count = cover->own_count;
+    for (size_t row = 0; row < cover->all.count; row++) {
+        if (seeds[row] == NO_CENTER) continue;
+        if (numbers[seeds[row]] == NO_CENTER) numbers[seeds[row]] = (uint32_t)cover->seed_count++;
+        seeds[row] = numbers[seeds[row]];
+    }
+    free(numbers);
+    return true;
+}
+
+/* Goes on until there are `target` seeds, or every row is one. */
+static bool seed_all(Cover *cover, size_t target) {
+    Covered rival;
+    if (!make_covered(cover, &rival, cover->all.rows, cover->all.count)) return false;
+    size_t at_once = (target - cover->seed_count + ROUNDS - 1) / ROUNDS;
+    size_t enough = MAX(target - at_once / 2, cover->context->settings.k);
+    for (size_t round = 0; cover->seed_count < enough && round < 2 * target; round++) {
+        double cost = cost_of(&cover->all, NULL);
+        if (!(cost > 0)) break;
+        if (!add_seeds(cover, &cover->all, &rival, cost, at_once) || !drop_idle_seeds(cover))
+            return false;
+    }
+    return true;
+}
+
+/* Gives far rows seeds of their own, so that a small or new cluster is not lost in another. */
+static bool seed_strays(Cover *cover, double cost, size_t complete) {
+    const Covered *all = &cover->all;
+    size_t width = cover->width, count = 0;
+    double reach = (1 + STRAY / sqrt((double)width)) * cost / (double)complete;
+    for (size_t row = 0; row < all->count; row++) count += all->distances[row] > reach;
+    if (count == 0) return true;
+    double *rows = ARENA_NEW(&cover->arena, double, (count * width));
+    size_t *places = ARENA_NEW(&cover->arena, size_t, count);
+    Covered strays, rival;
+    if (!make_covered(cover, &strays, rows, count) || !make_covered(cover, &rival, rows, count))
+        return false;
+    for (size_t row = 0, at = 0; at < count; row++) {
+        if (!(all->distances[row] > reach)) continue;
+        memcpy(rows + at * width, all->rows + row * width, width * sizeof *rows);
+        strays.seeds[at] = all->seeds[row];
+        strays.distances[at] = all->distances[row];
+        places[at++] = row;
+    }
+    /* A seed for each share of the cost that one piece has, so chance strays get few. */
+    double left = cost_of(&strays, NULL);
+    size_t wanted =
+        (size_t)fmin(ceil(left / cost * (double)cover->budget), (double)cover->budget / 8 + 1);
+    if (!add_seeds(cover, &strays, &rival, left, wanted)) return false;
+    for (size_t at = 0; at < count; at++) {
+        all->seeds[places[at]] = strays.seeds[at];
+        all->distances[places[at]] = strays.distances[at];
+    }
+    return true;
+}
+
+static bool improve(Cover *cover, double expected) {
+    size_t complete, budget = cover->budget, k = cover->context->settings.k;
+    double cost = cost_of(&cover->all, &complete);
+    bool misfit = cost > MISFIT * expected * (double)complete;
+    if (misfit || cover->seed_count < MAX(budget - budget / 4, k)) {
+        if (!seed_all(cover, misfit ? cover->seed_count + budget : budget)) return false;
+        cost = cost_of(&cover->all, NULL);
+    }
+    for (size_t round = 0; round < 2 * (size_t)ROUNDS && cost > 0; round++) {
+        double before = cost;
+        if (!seed_strays(cover, cost, complete)) return false;
+        cost = cost_of(&cover->all, NULL);
+        if (cost > (1 - STRAY_SAVING) * before) break;
+    }
+    return true;
+}
+
+/* A new piece starts, weightless, at its first row, so the mean of equal rows is exact. */
+static bool absorb(Cover *cover, Summaries *pieces) {
+    const Covered *all = &cover->all;
+    if (!drop_idle_seeds(cover)) return false;
+    for (size_t row = 0; pieces->count < cover->seed_count; row++)
+        if (all->seeds[row] == pieces->count &&
+            !summaries_add_row(pieces, all->rows + row * cover->width, 0))
+            return false;
+    return summaries_absorb(pieces, cover->context, all->rows, all->count, all->seeds,
+                            all->distances, cover->factors);
+}
+
+static bool cover_rows(Cover *cover, Summaries *pieces, const Guide *guide) {
+    const Covered *all = &cover->all;
+    Guide start = *guide;
+    if (pieces->count) {
+        start = (Guide){pieces->means, pieces->count, 0, expected_cost(pieces, cover->factors)};
+    } else if (guide->count == 0) {
+        size_t row = 0;
+        while (row < all->count && !row_is_complete(all->rows + row * cover->width, cover->width))
+            row++;
+        if (row == all->count) return true;
+        start = (Guide){(double *)all->rows + row * cover->width, .count = 1};
+    }
+    cover->seed_count = start.count;
+    return search(cover, start.centers, start.count, all) && drop_idle_seeds(cover) &&
+           improve(cover, start.cost) && absorb(cover, pieces);
+}
+
+bool pieces_add(Summaries *pieces, const Context *context, const Guide *guide,
+                const double *factors, const Batch *batch) {
+    size_t budget = pane_budget(&context->settings), count = batch->rows.count;
+    if (pieces->count + count <= budget)
+        return summaries_add_rows(pieces, batch->rows.numbers, count);
+    Cover cover = {
+        .context = context,
+        .factors = factors,
+        .width = pieces->width,
+        .budget = budget,
+        .own_count = pieces->count,
+        .random = {hash_pair(context->settings.seed, batch->first_row)},
+    };
+    bool done = make_covered(&cover, &cover.all, batch->rows.numbers, count) &&
+                cover_rows(&cover, pieces, guide) && pieces_limit(pieces, context, budget, factors);
+    arena_free(&cover.arena);
+    return done;
+}
