@@ -18,8 +18,8 @@ void estimator_free(Estimator *estimator);
 /* Refuses, for --until-error, statistics of which none has an interval. */
 bool estimator_check_target(const Context *context, Error *error);
 
-/* Reads some more blocks: about half a megabyte at first, and then a quarter of what it has read,
- * up to a few megabytes. */
+/* Reads some more blocks: half a megabyte at first, and then half of what it has read, up to
+ * 16 megabytes. */
 bool estimator_step(Estimator *estimator, Error *error);
 
 /* True when more steps are of no use and the exact pass should give the answer: much of the input

@@ -1,0 +1,35 @@
+/* 95% intervals for the statistics of a sample of blocks. The block, not the row, is the unit that
+ * was drawn, so rows that resemble their neighbours widen an interval as they should. */
+#pragma once
+
+#include "methods/stats/entries.h"
+
+/* The input is cut into this many zones, and blocks are compared only within their zone. */
+enum { ZONES = 8, END_ZONE = ZONES };
+
+typedef struct SampledBlock {
+    size_t end; /* of its rows */
+    /* END_ZONE for an input's first or last block, which is not drawn by chance. Sorted data has
+     * its extremes there, so it adds to the doubt but not to the estimate. */
+    unsigned zone;
+} SampledBlock;
+
+typedef struct BlockSample {
+    double *cells;    /* row after row; a text is 0, or NaN if it is missing */
+    uint32_t *groups; /* for each row */
+    SampledBlock *blocks;
+    size_t row_count, block_count;
+    size_t cell_capacity, group_capacity, block_capacity;
+    uint64_t drawn, population; /* blocks */
+} BlockSample;
+
+typedef struct Interval {
+    double low, high; /* NaN where there is none */
+} Interval;
+
+bool stat_has_interval(StatKind kind);
+
+/* Fills in an interval for each group, column and statistic, in that order. `summary` holds the
+ * drawn blocks. `worst` is as estimator_error gives it. Fails only when memory runs out. */
+bool intervals_find(const Context *context, const Plan *plan, const Summary *summary,
+                    const BlockSample *sample, Interval *intervals, double *worst);
