@@ -30,13 +30,18 @@ static double centre_of(const Moments *moments) {
     return moments->origin + moments->powers[0] / moments->count;
 }
 
+/* Exactly what a + b loses. */
+static double rounding_of_sum(double a, double b) {
+    double sum = a + b, taken = sum - a;
+    return (a - (sum - taken)) + (b - taken);
+}
+
 static Moments join_about(Moments a, Moments b, double origin) {
     move_origin(&a, origin);
     move_origin(&b, origin);
     for (int power = 0; power < 4; power++) a.powers[power] += b.powers[power];
-    double sum = a.sum + b.sum, taken = sum - a.sum;
-    a.carry += b.carry + ((a.sum - (sum - taken)) + (b.sum - taken));
-    a.sum = sum;
+    a.carry += b.carry + rounding_of_sum(a.sum, b.sum);
+    a.sum += b.sum;
     a.count += b.count;
     a.min = MIN(a.min, b.min);
     a.max = MAX(a.max, b.max);
@@ -67,8 +72,8 @@ double moments_sum(const Moments *moments) {
 
 double moments_mean(const Moments *moments) {
     if (moments->count == 0) return NAN;
-    double rough = moments->sum / moments->count;
-    double rest = fma(-rough, moments->count, moments->sum) + moments->carry;
+    double sum = moments_sum(moments), rough = sum / moments->count;
+    double rest = fma(-rough, moments->count, sum) + rounding_of_sum(moments->sum, moments->carry);
     return fmin(fmax(rough + rest / moments->count, moments->min), moments->max);
 }
 

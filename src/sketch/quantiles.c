@@ -15,11 +15,13 @@ enum {
     RUN_CELLS = 1536, /* a thinned run has from one to two times as many points */
     RUN_RATIO = 4,    /* each run is this much heavier than the next */
     MOST_RUNS = 12,
+    ABREAST = 6,
 };
+#define GAP_NARROWING 0.997
 
 typedef struct Strata {
     double starts[STRATA]; /* the first is never read */
-    double gaps[STRATA];   /* the mean weight between picks */
+    double gaps[STRATA];   /* the mean weight between picks; the first is the least */
     double due[STRATA];    /* the weight at which the next pick is made */
     Point held[STRATA];    /* the latest value, and the weight since the last pick */
 } Strata;
@@ -155,18 +157,36 @@ static bool pend(Quantiles *sketch, Point point, size_t exact_limit) {
     return sketch->pending.count <= (sketch->digest ? PENDING_LIMIT : exact_limit) || flush(sketch);
 }
 
-static bool pick(Quantiles *sketch, size_t stratum) {
-    Point point = sketch->digest->strata.held[stratum];
+/* Each pick narrows the gap, so a stratum that takes far more than its share is sampled finely. */
+static __attribute__((noinline)) bool pick(Quantiles *sketch, size_t stratum) {
+    Strata *strata = &sketch->digest->strata;
+    Point point = strata->held[stratum];
+    strata->gaps[stratum] = MAX(strata->gaps[stratum] * GAP_NARROWING, strata->gaps[0]);
     draw_next_pick(sketch->digest, stratum);
-    return pend(sketch, point, 0);
+    return points_append(&sketch->pending, point);
 }
 
-ALWAYS_INLINE size_t stratum_of(const Strata *strata, double value) {
-    size_t stratum = 0;
+/* Up to ABREAST binary searches run in step, as each alone would wait on its loads. */
+ALWAYS_INLINE bool count_in_strata(Quantiles *sketch, const double *values, size_t count,
+                                   size_t stride, double unit) {
+    Strata *strata = &sketch->digest->strata;
+    size_t found[ABREAST] = {0};
 #pragma GCC unroll 7
     for (size_t step = STRATA / 2; step; step /= 2)
-        stratum = value >= strata->starts[stratum + step] ? stratum + step : stratum;
-    return stratum;
+#pragma GCC unroll 6
+        for (size_t i = 0; i < count; i++) {
+            size_t above = found[i] + step;
+            found[i] = values[i * stride] >= strata->starts[above] ? above : found[i];
+        }
+#pragma GCC unroll 6
+    for (size_t i = 0; i < count; i++) {
+        double value = values[i * stride], weight = strata->held[found[i]].weight + unit;
+        if (__builtin_expect(isnan(value), false)) continue;
+        strata->held[found[i]] = (Point){value, weight};
+        if (__builtin_expect(weight >= strata->due[found[i]], false) && !pick(sketch, found[i]))
+            return false;
+    }
+    return sketch->pending.count <= PENDING_LIMIT || flush(sketch);
 }
 
 bool quantiles_add(Quantiles *sketch, const double *values, size_t count, size_t stride,
@@ -177,17 +197,10 @@ bool quantiles_add(Quantiles *sketch, const double *values, size_t count, size_t
         Point point = {values[i * stride], unit};
         if (!isnan(point.value) && !pend(sketch, point, exact_limit)) return false;
     }
-    if (i == count) return true;
-    Strata *strata = &sketch->digest->strata;
-    for (; i < count; i++) {
-        double value = values[i * stride];
-        if (isnan(value)) continue;
-        size_t stratum = stratum_of(strata, value);
-        double weight = strata->held[stratum].weight + unit;
-        strata->held[stratum] = (Point){value, weight};
-        if (__builtin_expect(weight >= strata->due[stratum], false) && !pick(sketch, stratum))
-            return false;
-    }
+    for (; i + ABREAST <= count; i += ABREAST)
+        if (!count_in_strata(sketch, values + i * stride, ABREAST, stride, unit)) return false;
+    for (; i < count; i++)
+        if (!count_in_strata(sketch, values + i * stride, 1, stride, unit)) return false;
     return true;
 }
 

@@ -13,7 +13,8 @@ static double *ranks_in(Order order, Random *random) {
     double *ranks = NEW(double, COUNT);
     cr_assert(ranks);
     for (size_t i = 0; i < COUNT; i++) {
-        size_t inward = i % 2 ? COUNT - 1 - i / 2 : i / 2, tooth = i % 100 * (COUNT / 100) + i / 100;
+        size_t inward = i % 2 ? COUNT - 1 - i / 2 : i / 2,
+               tooth = i % 100 * (COUNT / 100) + i / 100;
         size_t choices[ORDERS] = {i, i, COUNT - 1 - i, inward, inward, tooth};
         ranks[i] = (double)choices[order];
     }
