@@ -30,14 +30,6 @@ typedef struct Draw {
     int round;
 } Draw;
 
-static bool counts_expired_rows(const Summary *all, const View *view) {
-    for (size_t i = 0; i < all->feed_count; i++) {
-        const Feed *feed = &all->feeds[i];
-        if (feed->start > feed->first || feed->earliest < view->start_time) return true;
-    }
-    return false;
-}
-
 /* False if the stratum's rows in the window cannot be counted. */
 static bool count_population(const Draw *draw, const Stratum *stratum, double *rows) {
     const Settings *settings = &draw->context->settings;
@@ -180,7 +172,7 @@ bool sample_describe(const Context *context, const void *model, const View *view
     draw.picks = ARENA_NEW(&arena, Pick, candidates);
     draw.facts = ARENA_NEW(&arena, StratumFacts, draw.all->stratum_count);
     draw.shares = ARENA_NEW(&arena, uint64_t, view->site_count);
-    draw.counts_expired = counts_expired_rows(draw.all, view);
+    draw.counts_expired = sample_counts_expired(draw.all, view->start_time);
     draw.order = groups_order(&draw.all->names);
     bool ok = draw.order && !arena.failed;
     if (ok) {

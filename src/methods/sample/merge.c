@@ -185,9 +185,9 @@ static bool unite(const Context *context, Summary *into, const Part *part, doubl
         .start_time = start_time,
         .joins = NEW(Join, from->feed_count),
     };
+    sample_mark_merged(into);
     bool ok = (u.joins && join_feeds(&u)) || FAIL_MEMORY(error);
     for (size_t i = 0; ok && i < from->stratum_count; i++) ok = join_stratum(&u, i, error);
-    into->merged = true;
     free(u.joins);
     free(u.outdated);
     return ok;

@@ -208,7 +208,7 @@ bool sample_summary_unpack(const Context *context, void *state, ShoalText bytes,
     const Sample__PackedSummary *packed =
         wire_unpack(&sample__packed_summary__descriptor, bytes, &arena, error);
     bool ok = packed;
-    if (ok) summary->merged = packed->merged;
+    if (ok && packed->merged) sample_mark_merged(summary);
     for (size_t i = 0; ok && i < packed->n_feeds; i++)
         ok = unpack_feed(context, summary, packed->feeds[i], error);
     for (size_t i = 0; ok && i < packed->n_strata; i++)

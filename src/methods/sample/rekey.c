@@ -68,7 +68,7 @@ static void respace(Arrival *arrivals, size_t count, long double total, Random *
 }
 
 static bool rekey_stratum(const Settings *settings, const LowestRule *rule, Stratum *stratum,
-                          Random *random) {
+                          bool counted, Random *random) {
     Lowest *lowest = &stratum->lowest;
     if (!lowest_prune(lowest, rule)) return false;
     Arrival *arrivals = NEW(Arrival, lowest->count);
@@ -76,7 +76,7 @@ static bool rekey_stratum(const Settings *settings, const LowestRule *rule, Stra
     Tally total = sample_total(stratum);
     bool whole = lowest->count < rule->keep || lowest->count >= total.rows;
     reorder(settings, lowest, whole, random, arrivals);
-    if (!whole) {
+    if (!whole && counted) {
         long double weight = settings->weight ? total.weight : (long double)total.rows;
         respace(arrivals, lowest->count, weight, random);
     }
@@ -110,8 +110,10 @@ bool sample_rekey(const Context *context, void *state, uint64_t salt, Error *err
     Summary *summary = state;
     Random random = {salt};
     bool ok = rename_feeds(summary, salt, &random);
-    for (size_t i = 0; ok && summary->rule.expiry == EXPIRES_NEVER && i < summary->stratum_count;
-         i++)
-        ok = rekey_stratum(&context->settings, &summary->rule, &summary->strata[i], &random);
+    bool counted = !sample_counts_expired(summary, -INFINITY);
+    size_t strata = summary->rule.expiry == EXPIRES_NEVER ? summary->stratum_count : 0;
+    for (size_t i = 0; ok && i < strata; i++)
+        ok = rekey_stratum(&context->settings, &summary->rule, &summary->strata[i], counted,
+                           &random);
     return ok || FAIL_MEMORY(error);
 }

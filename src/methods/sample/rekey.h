@@ -9,5 +9,5 @@
  * merge into one uniform sample, which may be rekeyed and merged again.
  *
  * The summary must be a whole report: all of a job's parts merged, and not trimmed. Under a
- * sliding window the keys stay, because they also say which rows outlast which. */
+ * sliding window of time the keys stay, because they also say which rows outlast which. */
 bool sample_rekey(const Context *context, void *state, uint64_t salt, Error *error);

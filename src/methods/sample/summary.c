@@ -69,3 +69,16 @@ Tally sample_total(const Stratum *stratum) {
     }
     return total;
 }
+
+void sample_mark_merged(Summary *summary) {
+    summary->merged = true;
+    if (summary->rule.expiry == EXPIRES_BY_ROW) summary->rule.expiry = EXPIRES_NEVER;
+}
+
+bool sample_counts_expired(const Summary *summary, double start_time) {
+    for (size_t i = 0; i < summary->feed_count; i++) {
+        const Feed *feed = &summary->feeds[i];
+        if (feed->start > feed->first || feed->earliest < start_time) return true;
+    }
+    return false;
+}

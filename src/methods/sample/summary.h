@@ -65,6 +65,13 @@ static inline Tally *sample_tally(Stratum *stratum, uint32_t feed) {
 
 Tally sample_total(const Stratum *stratum);
 
+/* Only a feed's own job knows where its window of rows starts, so a merged summary's rows never
+ * expire one by one, and the lowest keys are all that it needs. */
+void sample_mark_merged(Summary *summary);
+
+/* Whether the tallies include rows that have left the window. */
+bool sample_counts_expired(const Summary *summary, double start_time);
+
 /* ---- add.c ---- */
 
 bool sample_add(const Context *context, void *state, const void *model, const Batch *batch,
