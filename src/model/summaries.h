@@ -8,6 +8,7 @@
 
 #include "base/view.h"
 #include "numeric/nearest.h"
+#include "numeric/ward.h"
 
 /* Start from (Summaries){.width = columns}. Weights are positive. */
 typedef struct Summaries {
@@ -102,6 +103,18 @@ bool summaries_regroup(Summaries *set, const uint32_t *groups, size_t group_coun
  * `price`, unless NULL, gets the squared error that the dearest merge added, or 0. */
 bool summaries_reduce(Summaries *set, const Context *context, size_t budget, const double *factors,
                       double *price);
+
+/* The same under tempered weights, so that a light summary far from the rest outlasts the detail
+ * among heavy ones, however long the stream. */
+bool summaries_thin(Summaries *set, const Context *context, size_t budget, const double *factors);
+
+/* The square root of each weight above 1. NULL when memory runs out. */
+double *summaries_tempered(const Summaries *set, Arena *arena);
+
+/* Ward's merges under the given weights, cheapest first, within cells of `cell_size` neighbours:
+ * the whole tree, if that is the count. NULL if the arena has failed or memory runs out. */
+Merge *summaries_merges(const Summaries *set, const Context *context, const double *weights,
+                        const double *factors, size_t cell_size, Arena *arena);
 
 /* ---- Bytes ---- */
 

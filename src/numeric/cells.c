@@ -1,0 +1,68 @@
+#include "numeric/cells.h"
+
+#include "base/random.h"
+
+#include <math.h>
+
+enum { PROBES = 64 };
+
+typedef struct Ordering {
+    Points points;
+    uint32_t *members;
+    size_t cell_size;
+} Ordering;
+
+typedef struct Cell {
+    size_t first, count;
+} Cell;
+
+static double value_at(const Ordering *order, size_t place, size_t column) {
+    return order->points.values[order->members[place] * order->points.width + column];
+}
+
+static size_t widest_column(const Ordering *order, Cell cell) {
+    size_t widest = 0, step = MAX(cell.count / PROBES, 1);
+    double most = -1;
+    for (size_t column = 0; column < order->points.width; column++) {
+        double sum = 0;
+        for (size_t i = cell.first + step; i < cell.first + cell.count; i += step)
+            sum += fabs(value_at(order, i, column) - value_at(order, i - step, column));
+        sum *= order->points.scale[column];
+        if (sum > most) most = sum, widest = column;
+    }
+    return widest;
+}
+
+/* Hoare's selection: orders the cell's members about the place `middle` by one column. */
+static void part_at(const Ordering *order, Cell cell, ptrdiff_t middle, size_t column) {
+    ptrdiff_t low = (ptrdiff_t)cell.first, high = low + (ptrdiff_t)cell.count - 1;
+    Random random = {cell.first};
+    while (low < high) {
+        double pivot = value_at(order, low + random_below(&random, high - low + 1), column);
+        ptrdiff_t left = low, right = high;
+        while (left <= right) {
+            while (value_at(order, left, column) < pivot) left++;
+            while (value_at(order, right, column) > pivot) right--;
+            if (left > right) break;
+            uint32_t held = order->members[left];
+            order->members[left++] = order->members[right];
+            order->members[right--] = held;
+        }
+        if (right < middle) low = left;
+        if (middle < left) high = right;
+    }
+}
+
+static void cut(const Ordering *order, Cell cell) {
+    if (cell.count <= order->cell_size) return;
+    size_t cells = (cell.count + order->cell_size - 1) / order->cell_size;
+    size_t half = cells / 2 * order->cell_size;
+    part_at(order, cell, (ptrdiff_t)(cell.first + half), widest_column(order, cell));
+    cut(order, (Cell){cell.first, half});
+    cut(order, (Cell){cell.first + half, cell.count - half});
+}
+
+void order_in_cells(Points points, size_t cell_size, uint32_t *members) {
+    for (uint32_t i = 0; i < points.count; i++) members[i] = i;
+    cut(&(Ordering){points, members, cell_size}, (Cell){0, points.count});
+}
