@@ -18,7 +18,7 @@ static void measure_groups(const Graph *graph, const Cut *cut, Group *groups, bo
         uint32_t label = cut->labels[node];
         double inner = graph->inner[node];
         bool border = false;
-        FOR_EACH_EDGE (edge, graph, node) {
+        FOR_EACH_EDGE(edge, graph, node) {
             bool same = cut->labels[graph->target[edge]] == label;
             inner += graph->weight[edge] * same;
             border |= !same;
@@ -43,12 +43,12 @@ static inline Group changed(const Group *group, const Graph *graph, size_t node,
 static bool move_node(const Graph *graph, Cut *cut, Group *groups, size_t node) {
     uint32_t home = cut->labels[node], best = home;
     if (groups[home].size == 1) return false;
-    FOR_EACH_EDGE (edge, graph, node)
-        groups[cut->labels[graph->target[edge]]].link += graph->weight[edge];
+    FOR_EACH_EDGE(edge, graph, node)
+    groups[cut->labels[graph->target[edge]]].link += graph->weight[edge];
     Group left = changed(&groups[home], graph, node, -1, cut->least), entered = left;
     double lowest = groups[home].cost - left.cost - 1e-12;
     groups[home].link = 0;
-    FOR_EACH_EDGE (edge, graph, node) {
+    FOR_EACH_EDGE(edge, graph, node) {
         uint32_t label = cut->labels[graph->target[edge]];
         if (groups[label].link == 0) continue;
         Group grown = changed(&groups[label], graph, node, 1, cut->least);
@@ -77,7 +77,7 @@ bool cut_refine(const Graph *graph, Cut *cut, Arena *arena) {
             open[node] = false;
             if (!move_node(graph, cut, groups, node)) continue;
             moved = true;
-            FOR_EACH_EDGE (edge, graph, node) open[graph->target[edge]] = true;
+            FOR_EACH_EDGE(edge, graph, node) open[graph->target[edge]] = true;
         }
     }
     cut->cost = 0;
@@ -112,7 +112,7 @@ bool cut_spread(const Graph *graph, uint32_t *labels, Arena *arena, bool *comple
     for (size_t next = 0; next < queued; next++) {
         uint32_t node = queue[next];
         settled[node] = true;
-        FOR_EACH_EDGE (edge, graph, node) {
+        FOR_EACH_EDGE(edge, graph, node) {
             uint32_t other = graph->target[edge];
             if (settled[other] || graph->weight[edge] <= pull[other]) continue;
             if (labels[other] == NO_NODE) queue[queued++] = other;

@@ -17,7 +17,7 @@ typedef struct Solver {
     Graph walk;             /* the rung in hand, with D^-1/2 A D^-1/2 for weights */
     double *roots;          /* of its volumes */
     double *block, *spare;
-    double *values; /* Ritz values */
+    double *values;                                        /* Ritz values */
     double *gram, *projected, *basis, *vectors, *rotation; /* size x size */
     size_t degree;
     double floor; /* the filter damps the eigenvalues from here to 2 */
@@ -53,9 +53,9 @@ static void take_graph(Solver *solver, const Graph *graph) {
         solver->roots[node] = sqrt(graph->volume[node]);
     for (size_t node = 0; node < graph->count; node++) {
         walk->inner[node] = graph->inner[node] / graph->volume[node];
-        FOR_EACH_EDGE (edge, graph, node)
-            walk->weight[edge] =
-                graph->weight[edge] / (solver->roots[node] * solver->roots[graph->target[edge]]);
+        FOR_EACH_EDGE(edge, graph, node)
+        walk->weight[edge] =
+            graph->weight[edge] / (solver->roots[node] * solver->roots[graph->target[edge]]);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "numeric/graph.h"
 
-#include <stdlib.h>
+#include "numeric/select.h"
 
 static bool graph_new(size_t count, size_t edges, Arena *arena, Graph *graph) {
     *graph = (Graph){
@@ -42,18 +42,14 @@ static void tally_write(Tally *tally, Graph *graph, size_t node) {
     tally->count = 0;
 }
 
-/* Lists the places in `keys` by key: those of key i are members[start[i]] to members[start[i+1]]. */
-typedef struct Buckets {
-    size_t *start, *members;
-} Buckets;
-
-static bool bucket(const uint32_t *keys, size_t count, size_t limit, Arena *arena, Buckets *out) {
+bool bucket(const uint32_t *keys, size_t count, size_t limit, Arena *arena, Buckets *out) {
     size_t *start = ARENA_NEW(arena, size_t, limit + 3);
-    *out = (Buckets){start, ARENA_NEW(arena, size_t, count)};
-    if (arena->failed) return false;
+    *out = (Buckets){start, ARENA_NEW(arena, uint32_t, count)};
+    if (arena->failed || count > UINT32_MAX) return false;
     for (size_t at = 0; at < count; at++) start[MIN(keys[at], limit) + 2]++;
     for (size_t key = 2; key < limit + 2; key++) start[key] += start[key - 1];
-    for (size_t at = 0; at < count; at++) out->members[start[MIN(keys[at], limit) + 1]++] = at;
+    for (size_t at = 0; at < count; at++)
+        out->members[start[MIN(keys[at], limit) + 1]++] = (uint32_t)at;
     return true;
 }
 
@@ -78,7 +74,8 @@ bool graph_symmetric(size_t count, size_t degree, const uint32_t *targets, const
         for (size_t at = incoming.start[node]; at < incoming.start[node + 1]; at++) {
             size_t entry = incoming.members[at];
             volume += weights[entry] / 2;
-            if (weights[entry] > 0) tally_add(&tally, (uint32_t)(entry / degree), weights[entry] / 2);
+            if (weights[entry] > 0)
+                tally_add(&tally, (uint32_t)(entry / degree), weights[entry] / 2);
         }
         graph->volume[node] = volume;
         tally_write(&tally, graph, node);
@@ -91,7 +88,7 @@ bool graph_contract(const Graph *graph, const uint32_t *groups, size_t group_cou
                     Graph *coarse) {
     size_t crossing = 0;
     for (size_t node = 0; node < graph->count; node++)
-        FOR_EACH_EDGE (edge, graph, node) crossing += groups[graph->target[edge]] != groups[node];
+        FOR_EACH_EDGE(edge, graph, node) crossing += groups[graph->target[edge]] != groups[node];
     Tally tally = tally_new(group_count, arena);
     Buckets nodes;
     if (!bucket(groups, graph->count, group_count, arena, &nodes) ||
@@ -102,8 +99,8 @@ bool graph_contract(const Graph *graph, const uint32_t *groups, size_t group_cou
             size_t node = nodes.members[at];
             coarse->volume[group] += graph->volume[node];
             coarse->inner[group] += graph->inner[node];
-            FOR_EACH_EDGE (edge, graph, node)
-                tally_add(&tally, groups[graph->target[edge]], graph->weight[edge]);
+            FOR_EACH_EDGE(edge, graph, node)
+            tally_add(&tally, groups[graph->target[edge]], graph->weight[edge]);
         }
         tally_write(&tally, coarse, group);
     }
@@ -143,7 +140,7 @@ uint32_t *graph_components(const Graph *graph, Arena *arena, size_t *count) {
     uint32_t *sets = sets_new(graph->count, arena);
     if (!sets) return NULL;
     for (uint32_t node = 0; node < graph->count; node++)
-        FOR_EACH_EDGE (edge, graph, node) sets_join(sets, node, graph->target[edge]);
+        FOR_EACH_EDGE(edge, graph, node) sets_join(sets, node, graph->target[edge]);
     *count = sets_number(sets, graph->count);
     return sets;
 }
@@ -163,8 +160,6 @@ bool labels_compact(uint32_t *labels, size_t count, size_t limit, Arena *arena, 
 
 /* ---- Coarsening ---- */
 
-enum { TIE_SAMPLES = 256 };
-
 /* A node's strongest tie: the share of either end's volume that the edge takes, summed. */
 typedef struct Tie {
     double strength;
@@ -173,26 +168,12 @@ typedef struct Tie {
 
 static Tie strongest_tie(const Graph *graph, const double *inverse, size_t node) {
     Tie best = {0, NO_NODE};
-    FOR_EACH_EDGE (edge, graph, node) {
+    FOR_EACH_EDGE(edge, graph, node) {
         double strength = graph->weight[edge] * (inverse[node] + inverse[graph->target[edge]]);
         best.partner = strength > best.strength ? graph->target[edge] : best.partner;
         best.strength = MAX(strength, best.strength);
     }
     return best;
-}
-
-static int strongest_first(const void *a, const void *b) {
-    double left = *(const double *)a, right = *(const double *)b;
-    return (left < right) - (left > right);
-}
-
-/* The strength that about `wanted` of the ties reach. */
-static double strength_of_top(const Tie *ties, size_t count, size_t wanted) {
-    double samples[TIE_SAMPLES];
-    size_t taken = MIN(count, (size_t)TIE_SAMPLES);
-    for (size_t at = 0; at < taken; at++) samples[at] = ties[at * count / taken].strength;
-    qsort(samples, taken, sizeof *samples, strongest_first);
-    return samples[(wanted - 1) * taken / count];
 }
 
 /* Far from the goal most nodes join in small groups; near it only the best few pairs do. */
@@ -206,7 +187,9 @@ static uint32_t *join_tied(const Graph *graph, size_t goal, Arena *arena) {
     if (arena->failed) return NULL;
     for (size_t node = 0; node < count; node++) inverse[node] = 1 / graph->volume[node];
     for (size_t node = 0; node < count; node++) ties[node] = strongest_tie(graph, inverse, node);
-    double least = strength_of_top(ties, count, far ? count * 9 / 10 : (spare + 2) / 3);
+    size_t wanted = far ? count * 9 / 10 : (spare + 2) / 3;
+    double least = rough_quantile(&ties->strength, count, sizeof(Tie) / sizeof(double),
+                                  1 - ((double)wanted - 0.5) / (double)count);
     for (size_t node = 0; node < count && spare > 0; node++) {
         if (ties[node].partner == NO_NODE || ties[node].strength < least) continue;
         uint32_t a = sets_find(sets, (uint32_t)node), b = sets_find(sets, ties[node].partner);

@@ -29,6 +29,15 @@ bool graph_symmetric(size_t count, size_t degree, const uint32_t *targets, const
 bool graph_contract(const Graph *graph, const uint32_t *groups, size_t group_count, Arena *arena,
                     Graph *coarse);
 
+/* The places in a list of keys, by key: those of key i are members[start[i]] up to
+ * members[start[i + 1]]. Keys of `limit` or more all count as `limit`. */
+typedef struct Buckets {
+    size_t *start;
+    uint32_t *members;
+} Buckets;
+
+bool bucket(const uint32_t *keys, size_t count, size_t limit, Arena *arena, Buckets *out);
+
 /* Disjoint sets. Each root is the lowest member of its set. */
 uint32_t *sets_new(size_t count, Arena *arena);
 uint32_t sets_find(uint32_t *sets, uint32_t member);

@@ -5,7 +5,8 @@
 
 enum { MOST_SWEEPS = 30 };
 
-static void rotate(double *restrict a, double *restrict b, size_t size, double cosine, double sine) {
+static void rotate(double *restrict a, double *restrict b, size_t size, double cosine,
+                   double sine) {
     for (size_t at = 0; at < size; at++) {
         double first = a[at], second = b[at];
         a[at] = cosine * first - sine * second;

@@ -1,6 +1,6 @@
 #include "numeric/neighbours.h"
 
-#include "base/random.h"
+#include "numeric/select.h"
 
 #include <math.h>
 #include <string.h>
@@ -45,40 +45,6 @@ static size_t enclose(NeighbourTree *tree, size_t node) {
         if (most - least > high[widest] - low[widest]) widest = column;
     }
     return widest;
-}
-
-/* Moves the members under the pivot to the front, without a branch on the data. */
-static size_t move_lower(uint32_t *members, size_t count, const double *values, size_t stride,
-                         double pivot) {
-    size_t lower = 0;
-    for (size_t at = 0; at < count; at++) {
-        uint32_t member = members[at];
-        members[at] = members[lower];
-        members[lower] = member;
-        lower += values[member * stride] < pivot;
-    }
-    return lower;
-}
-
-/* Quickselect: puts the `rank` lowest members first. */
-static void select_lowest(uint32_t *members, size_t count, size_t rank, const double *values,
-                          size_t stride) {
-    Random random = {count};
-    while (rank > 0 && rank < count) {
-        double pivot = values[members[random_below(&random, count)] * stride];
-        size_t lower = move_lower(members, count, values, stride, pivot);
-        if (lower == 0) {
-            lower = move_lower(members, count, values, stride, nextafter(pivot, INFINITY));
-            if (lower == 0 || lower >= rank) return;
-        }
-        if (lower >= rank) {
-            count = lower;
-        } else {
-            members += lower;
-            count -= lower;
-            rank -= lower;
-        }
-    }
 }
 
 static void split_nodes(NeighbourTree *tree) {

@@ -13,7 +13,8 @@
     }                                                                                              \
                                                                                                    \
     TARGET ALWAYS_INLINE void put_##level(const Row_##level *sum, double *row) {                   \
-        for (size_t at = 0; at < PANEL / (LANES); at++) ((Lanes_##level *)row)[at] = sum->part[at];\
+        for (size_t at = 0; at < PANEL / (LANES); at++)                                            \
+            ((Lanes_##level *)row)[at] = sum->part[at];                                            \
     }                                                                                              \
                                                                                                    \
     static TARGET void step_##level(const Graph *shared, const PanelStep *given, size_t first,     \
@@ -22,9 +23,9 @@
         const PanelStep step = *given;                                                             \
         for (size_t node = first; node < end; node++) {                                            \
             Row_##level product = {0}, sum = {0};                                                  \
-            FOR_EACH_EDGE (edge, &graph, node)                                                     \
-                add_##level(&product, graph.weight[edge],                                          \
-                            step.in + (size_t)graph.target[edge] * PANEL);                         \
+            FOR_EACH_EDGE(edge, &graph, node)                                                      \
+            add_##level(&product, graph.weight[edge],                                              \
+                        step.in + (size_t)graph.target[edge] * PANEL);                             \
             add_##level(&sum, step.of_out, step.out + node * PANEL);                               \
             add_##level(&sum, step.of_in + step.of_product * graph.inner[node],                    \
                         step.in + node * PANEL);                                                   \
