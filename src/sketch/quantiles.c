@@ -9,7 +9,7 @@
 
 enum {
     STRATA = 128,
-    PICKS_PER_STRATUM = 384, /* as its weight doubles */
+    PICKS_PER_STRATUM = 320, /* as its weight doubles */
     MOST_PICKS = 1 << 18,    /* as the whole weight doubles, when all of it falls in one stratum */
     PENDING_LIMIT = 4096,
     RUN_CELLS = 1536, /* a thinned run has from one to two times as many points */
@@ -17,7 +17,7 @@ enum {
     MOST_RUNS = 12,
     ABREAST = 6,
 };
-#define GAP_NARROWING 0.997
+#define GAP_NARROWING 0.985
 
 typedef struct Strata {
     double starts[STRATA]; /* the first is never read */
