@@ -93,8 +93,9 @@ SHOAL_API const ShoalColumns *shoal_job_columns(const ShoalJob *job);
  * ordered stream of rows: one site, or as many as the option `sites` deals it to. */
 SHOAL_API ShoalStatus shoal_feed(ShoalJob *job, const char *name, size_t *feed, ShoalError *error);
 
-/* Takes a feed's next rows. How they are cut into blocks never changes a result. A block that is
- * refused as SHOAL_BAD_DATA or SHOAL_BAD_CALL leaves the job as it was. */
+/* Takes a feed's next rows. How they are cut into blocks never changes a result. A block with a
+ * number beyond 1e70, a negative weight or a missing array is refused whole, and the job goes on.
+ * After any other failure the job refuses all further work. */
 SHOAL_API ShoalStatus shoal_push(ShoalJob *job, size_t feed, const ShoalRows *rows,
                                  ShoalError *error);
 

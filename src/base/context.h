@@ -19,7 +19,7 @@ typedef struct Context {
  * finite, and no weight is negative. */
 typedef struct Batch {
     ShoalRows rows;
-    uint64_t feed;      /* a hash of the feed's name */
+    uint64_t feed;      /* a hash that tells the feed from others */
     uint64_t first_row; /* counted from 0 in the feed */
 } Batch;
 

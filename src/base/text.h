@@ -14,6 +14,13 @@ static inline bool text_equal(ShoalText a, ShoalText b) {
     return a.length == b.length && (a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0);
 }
 
+/* A line without its line end. Never a missing text. */
+static inline ShoalText text_line(ShoalText line) {
+    if (!line.bytes) line.bytes = "";
+    while (line.length && strchr("\r\n", line.bytes[line.length - 1])) line.length--;
+    return line;
+}
+
 /* Takes one character off the front of a text that is not empty. A stray byte gives -1. */
 int32_t text_next(ShoalText *text, ShoalText *character);
 
