@@ -1,0 +1,95 @@
+/* One job as the command runs it: its inputs, its engine, and whatever watches it. */
+#pragma once
+
+#include "cli/call.h"
+#include "cli/row_files.h"
+#include "engine/engine.h"
+
+typedef struct Input {
+    const char *name;
+    ReaderSetup setup;
+    Reader *reader;
+    ShoalRows block;
+    size_t used;   /* rows of the block that the engine has taken */
+    double waited; /* seconds spent waiting for it */
+    bool live, ended;
+} Input;
+
+/* Something that follows a run, such as the dashboard. Any function may be NULL. */
+typedef struct Watcher {
+    void *self;
+    /* Rows that an input's feed has just taken. */
+    bool (*rows)(void *self, Run *run, size_t input, const ShoalRows *rows, Error *error);
+    /* About every 50 ms, between blocks of rows. The engine is NULL until the columns are known. */
+    bool (*tick)(void *self, Run *run, Error *error);
+    /* Each result and each early estimate. */
+    bool (*result)(void *self, Run *run, const Value *result, bool final, Error *error);
+    /* A checkpoint is safely on disk. */
+    bool (*checkpointed)(void *self, Run *run, Error *error);
+    /* Last of all, and whether or not the run has failed. It releases `self`. */
+    bool (*close)(void *self, Run *run, bool succeeded, Error *error);
+} Watcher;
+
+enum { MOST_WATCHERS = 8 };
+
+struct Run {
+    Call *call;
+    const Method *method;
+    Pool *pool;
+    Engine *engine;
+    Input *inputs; /* input N is the engine's feed N */
+    size_t input_count;
+    RowFiles labels, nodes;
+    Watcher watchers[MOST_WATCHERS];
+    size_t watcher_count;
+
+    /* Set these between run_begin and run_open to change how the job is opened. */
+    const char *feed_name;             /* for a lone input; with several, a prefix to their names */
+    const ShoalColumns *fixed_columns; /* read exactly these */
+    LabelSink *label_sink;             /* also hears every label, with `label_owner` */
+    void *label_owner;
+    bool silent; /* print no results */
+
+    bool stopping; /* a watcher sets this to end the run as an interrupt would */
+    bool resumed, live;
+    double started, newest_time;
+    double last_tick, last_result, next_checkpoint;
+    uint64_t emitted_rows, checkpointed_rows, results;
+    uint64_t note_hash;
+    Buffer out;
+    Arena arena;
+};
+
+/* A job goes begin, open, flow, finish, close. run_close always follows run_begin; it gives the
+ * run's outcome, and keeps the error of a run that has not `succeeded`. */
+bool run_begin(Run *run, Call *call, Error *error);
+bool run_open(Run *run, Error *error);
+bool run_flow(Run *run, Error *error);
+bool run_finish(Run *run, Error *error);
+bool run_close(Run *run, bool succeeded, Error *error);
+
+void run_watch(Run *run, Watcher watcher);
+
+/* Calls one function of each watcher that has it, while they succeed. */
+#define RUN_TELL(done, run, event, ...)                                                            \
+    for (const Watcher *told = (run)->watchers;                                                    \
+         (done) && told < (run)->watchers + (run)->watcher_count; told++)                          \
+    (done) = !told->event || told->event(told->self, (run), __VA_ARGS__)
+
+/* Gives watchers their turn, and emits a result or saves a checkpoint if one is due by the clock.
+ */
+bool run_tick(Run *run, Error *error);
+
+/* Makes the result so far in the arena, with what only the command knows added to it. */
+bool run_describe(Run *run, Arena *arena, Value **result, Error *error);
+
+/* Prints the result so far and shows it to the watchers. */
+bool run_emit(Run *run, bool final, Error *error);
+
+/* The same for a result that is already made. */
+bool run_show(Run *run, const Value *result, bool final, Error *error);
+
+ReadProgress run_progress(const Run *run);
+
+/* cluster, partition, stats and sample. */
+bool job_command(Call *call, Error *error);
