@@ -50,7 +50,8 @@ typedef struct ReaderSetup {
 bool reader_open(const ReaderSetup *setup, Reader **reader, Error *error);
 void reader_close(Reader *reader);
 
-/* `header` is the header line with its line end, or NULL where records need none (JSON Lines). */
+/* `header` is the header line with its line end: empty for CSV without one, and NULL for JSON
+ * Lines. */
 const ShoalColumns *reader_columns(const Reader *reader);
 
 typedef enum ReadState { READ_ROWS, READ_WAITING, READ_ENDED } ReadState;
@@ -72,7 +73,8 @@ typedef struct ReadProgress {
 /* As it stands after the first `used` rows of the last block. */
 ReadProgress reader_progress(const Reader *reader, size_t used);
 
-/* What the user should hear once, such as lines passed over or columns left out; or NULL. */
+/* What the user should hear once, such as lines passed over or columns left out; or NULL. It has
+ * a line for each matter, and may gain lines as reading goes on. */
 const char *reader_note(const Reader *reader);
 
 /* For `shoal inspect`: adds the format, the dialect, and each column's name and type. */

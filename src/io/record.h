@@ -23,3 +23,6 @@ void record_write(RecordStyle style, ShoalText record, const Value *cells, size_
 
 /* One CSV cell that Shoal itself writes: quoted where need be, and never a spreadsheet formula. */
 void record_write_cell(RecordStyle style, const Value *cell, Buffer *out);
+
+/* A user's text as one CSV cell: quoted where need be, and otherwise as it is. */
+void record_write_text(RecordStyle style, ShoalText text, Buffer *out);
