@@ -15,3 +15,10 @@ bool csv_split(ShoalText text, size_t start, char separator, CsvRow *row);
 
 /* Whether a line is a comment, or has nothing but padding, separators and empty cells. */
 bool csv_is_blank(ShoalText line, char separator, size_t width);
+
+/* Whether a line is "Total" or the like, and then only numbers. */
+bool csv_is_totals(ShoalText line, const Dialect *dialect);
+
+/* The length of some lines without a last row of totals, which is sought this far from the end. */
+enum { TOTALS_REACH = 4096 };
+size_t csv_before_totals(const Layout *layout, ShoalText text);

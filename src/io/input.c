@@ -1,6 +1,7 @@
 #include "io/input.h"
 
 #include "base/clock.h"
+#include "io/csv.h"
 #include "io/scan.h"
 
 #include <inttypes.h>
@@ -67,6 +68,17 @@ static bool try_head(Input *input, Head head, bool needs_types, Error *error) {
     return detected;
 }
 
+static bool trim_totals(Input *input, Error *error) {
+    char tail[TOTALS_REACH + 1];
+    size_t length = (size_t)MIN(sizeof tail, input->end - input->offset);
+    if (!file_read_at(source_facts(input->source)->file, tail, length, input->end - length, error))
+        return false;
+    size_t kept = csv_before_totals(input->layout, (ShoalText){tail, length});
+    input->has_totals = kept < length;
+    input->end -= length - kept;
+    return true;
+}
+
 bool input_detect(Input *input, Head head, bool needs_types, double deadline, Error *error) {
     if (input->head_goal == 0) input->head_goal = HEAD_FIRST;
     while (!input->layout) {
@@ -83,6 +95,7 @@ bool input_detect(Input *input, Head head, bool needs_types, double deadline, Er
     }
     const NpyArray *array = &input->layout->array;
     const SourceFacts *facts = source_facts(input->source);
+    if (facts->plain && input->layout->format == FORMAT_CSV) return trim_totals(input, error);
     if (array->by_column && !facts->plain)
         return FAIL(error, SHOAL_BAD_DATA,
                     "a .npy array in Fortran order must be a plain file; numpy.ascontiguousarray "
@@ -185,7 +198,8 @@ static size_t whole_part(Input *input, const Block *block) {
     if (input->layout->format == FORMAT_NPY)
         return block->length - block->length % input->layout->array.row_size;
     size_t end = last_line_end(block->bytes, input->searched, block->length);
-    if (end != NO_LINE_END) return end;
+    /* Totals are held back until it is known whether a row follows. */
+    if (end != NO_LINE_END) return csv_before_totals(input->layout, (ShoalText){block->bytes, end});
     input->searched = block->length ? block->length - 1 : 0;
     return 0;
 }
@@ -198,14 +212,16 @@ static bool cut(Input *input, Block *block, size_t length, ReadState *state, Err
 }
 
 static bool cut_last(Input *input, Block *block, ReadState *state, Error *error) {
-    size_t whole = whole_part(input, block);
-    if (whole < block->length && input->layout->format != FORMAT_NPY) {
+    size_t kept = csv_before_totals(input->layout, (ShoalText){block->bytes, block->length});
+    input->has_totals |= kept < block->length;
+    block->length = kept;
+    input->searched = 0;
+    size_t whole = input->layout->format == FORMAT_NPY ? whole_part(input, block) : block->length;
+    if (whole && input->layout->format != FORMAT_NPY && block->bytes[whole - 1] != '\n') {
         /* The rest of a line went with the truncation. */
         input->lost_line = source_facts(input->source)->truncated;
-        if (!input->lost_line) {
-            supply_line_end(block);
-            whole = block->length;
-        }
+        if (!input->lost_line) supply_line_end(block);
+        whole = input->lost_line ? whole_part(input, block) : block->length;
     }
     block->length = whole;
     return cut(input, block, whole, state, error);
@@ -251,6 +267,15 @@ bool input_check_end(Input *input, Error *error) {
     return !(reading.length || input->head.length > input->end ||
              (facts->plain && facts->size > input->end)) ||
            FAIL(error, SHOAL_BAD_DATA, "more follows the .npy array; a file may hold only one");
+}
+
+bool input_look_further(Input *input) {
+    if (input->drained || input->head.length < input->head_goal || input->head_goal > LINE_LIMIT)
+        return false;
+    input->head_goal *= HEAD_GROWTH;
+    layout_free(input->layout);
+    input->layout = NULL;
+    return true;
 }
 
 void input_close(Input *input) {

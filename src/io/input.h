@@ -27,6 +27,9 @@ typedef struct Input {
  * looks further for columns that start empty. `head` supplies all but the text. */
 bool input_detect(Input *input, Head head, bool needs_types, double deadline, Error *error);
 
+/* Drops the layout, to detect it again from a longer head; false if there can be none. */
+bool input_look_further(Input *input);
+
 /* Adds to the head, and says whether anything came. */
 bool input_read_head(Input *input, size_t goal, double deadline, bool *grew, Error *error);
 

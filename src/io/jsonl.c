@@ -1,14 +1,309 @@
+/* JSON Lines. simdjson reads a line; the lines after it that differ only in their values, as most
+ * do, are then matched against it. */
 #include "io/block.h"
 
+#include "base/text.h"
+#include "io/csv.h"
+#include "io/json_walk.h"
+#include "io/scan.h"
+
+#include <stdlib.h>
+
+static bool is_container(const JsonItem *item) {
+    return item->raw.bytes[0] == '{' || item->raw.bytes[0] == '[';
+}
+
+/* ---- The head ---- */
+
+typedef struct Survey {
+    const Head *head;
+    Layout *layout;
+    Names names;
+    size_t capacity;
+    bool too_wide;
+} Survey;
+
+static bool make_room(Survey *survey) {
+    Layout *layout = survey->layout;
+    if (layout->field_count < survey->capacity) return true;
+    size_t capacity = 2 * survey->capacity + 32;
+    Field *fields = ARENA_NEW(&layout->arena, Field, capacity);
+    if (!fields || !names_init(&survey->names, capacity, &layout->arena)) return false;
+    for (uint32_t i = 0; i < layout->field_count; i++) {
+        fields[i] = layout->fields[i];
+        names_add(&survey->names, text_of(fields[i].name), i);
+    }
+    layout->fields = fields;
+    survey->capacity = capacity;
+    return true;
+}
+
+static void survey_item(void *argument, const JsonItem *item) {
+    Survey *survey = argument;
+    Layout *layout = survey->layout;
+    if (layout->arena.failed || !make_room(survey) || memchr(item->key.bytes, 0, item->key.length))
+        return;
+    uint32_t field = names_find(&survey->names, item->key);
+    if (field == NO_FIELD) {
+        if (is_container(item)) return;
+        survey->too_wide = layout->field_count == COLUMN_LIMIT;
+        const char *name =
+            survey->too_wide ? NULL : arena_copy(&layout->arena, item->key.bytes, item->key.length);
+        if (!name) return;
+        field = names_add(&survey->names, text_of(name), (uint32_t)layout->field_count++);
+        layout->fields[field].name = name;
+    }
+    field_observe(&layout->fields[field], cell_trim(item->text), survey->head, layout);
+}
+
+/* A bad line is left for the parser, unless there is no good one. */
 bool jsonl_detect(const Head *head, Layout *layout, Error *error) {
-    (void)head, (void)layout;
-    return FAIL(error, SHOAL_BAD_DATA, "JSON Lines are not read yet");
+    JsonWalker *walker = json_walker_new();
+    if (!walker) return FAIL_MEMORY(error);
+    layout->format = FORMAT_JSONL;
+    layout->dialect = (Dialect){.decimal_mark = '.'};
+    layout->named = true;
+    Survey survey = {.head = head, .layout = layout};
+    ShoalText text = head->text;
+    size_t lines = 0;
+    for (size_t at = layout->data_start, end; at < text.length && !survey.too_wide; at = end) {
+        end = line_end(text.bytes, at, text.length);
+        if (end == NO_LINE_END && !head->whole) break;
+        end = MIN(end, text.length);
+        ShoalText line = {text.bytes + at, end - at};
+        Error later;
+        if (csv_is_blank(line, ' ', 1)) continue;
+        layout->rows_seen +=
+            json_walk(walker, line, survey_item, &survey, lines++ ? &later : error);
+    }
+    json_walker_free(walker);
+    if (survey.too_wide)
+        return FAIL(error, SHOAL_BAD_DATA, "there are more than %d keys", COLUMN_LIMIT);
+    if (layout->rows_seen || lines < (head->whole ? 1 : 2)) return true;
+    error_prefix(error, "JSON Lines has one object on each line, as from jq -c; in the first");
+    return false;
+}
+
+/* ---- Blocks ---- */
+
+enum { CELL_BUDGET = 1 << 17 };
+
+/* One value of the model line, and the bytes between the last value and it. */
+typedef struct Step {
+    ShoalText before;
+    uint32_t place;
+} Step;
+
+typedef struct JsonState {
+    JsonWalker *walker;
+    Step *steps;
+    size_t step_count, step_capacity;
+    ShoalText ending; /* of the model line, or missing if there is none */
+    uint32_t *line_ends;
+    size_t line_capacity;
+} JsonState;
+
+typedef struct Pass {
+    Block *block;
+    const Plan *plan;
+    JsonState *state;
+    Names wanted;       /* each name's place in a row's marks */
+    uint32_t *row;      /* the marks of the row being read */
+    size_t spill;       /* where the next unescaped string goes, behind the block's text */
+    const char *nested; /* a wanted key that held an object or an array */
+    bool has_strangers; /* keys that the head lacked */
+} Pass;
+
+static inline void set_cell(uint32_t *row, uint32_t place, size_t start, size_t end) {
+    row[place] = (uint32_t)start - 1;
+    row[place + 1] = (uint32_t)end;
+}
+
+static void watch_new_key(Pass *pass, const JsonItem *item) {
+    Block *block = pass->block;
+    if (block->new_key || !pass->plan->takes_all_numbers ||
+        names_find(&pass->plan->names, item->key) != NO_FIELD)
+        return;
+    double number;
+    pass->has_strangers = true;
+    if (!missing_word(pass->plan->missing, item->text) &&
+        cell_spells_number(item->text, '.', &number))
+        block->new_key = arena_copy(&block->arena, item->key.bytes, item->key.length);
+}
+
+static void take_item(void *argument, const JsonItem *item) {
+    Pass *pass = argument;
+    Block *block = pass->block;
+    JsonState *state = pass->state;
+    uint32_t place = names_find(&pass->wanted, item->key);
+    if (is_container(item)) {
+        if (place != NO_FIELD) pass->nested = pass->plan->wanted_names[place / 2];
+        return;
+    }
+    if (RESERVE(state->steps, state->step_capacity, state->step_count + 1)) {
+        ShoalText before = {state->ending.bytes, (size_t)(item->raw.bytes - state->ending.bytes)};
+        state->steps[state->step_count++] = (Step){before, place};
+        state->ending.bytes = item->raw.bytes + item->raw.length;
+    } else block->arena.failed = true;
+    if (place == NO_FIELD) {
+        watch_new_key(pass, item);
+        return;
+    }
+    size_t quoted = item->raw.bytes[0] == '"',
+           start = (size_t)(item->raw.bytes - block->bytes) + quoted;
+    if (item->text.length + 2 * quoted != item->raw.length) {
+        start = pass->spill;
+        memcpy(block->bytes + start, item->text.bytes, item->text.length);
+        pass->spill += item->text.length;
+    }
+    set_cell(pass->row, place, start, start + item->text.length);
+}
+
+static void clear_row(const Pass *pass) {
+    for (uint32_t i = 0; i < pass->plan->wanted_count; i++) set_cell(pass->row, 2 * i, 0, 0);
+}
+
+/* Reads a line in full, and makes it the model. */
+static bool read_line(Pass *pass, Extent extent) {
+    Block *block = pass->block;
+    JsonState *state = pass->state;
+    ShoalText line = {block->bytes + extent.start, extent.end - extent.start};
+    if (csv_is_blank(line, ' ', 1)) return false;
+    state->step_count = 0;
+    state->ending.bytes = line.bytes;
+    pass->nested = NULL;
+    pass->has_strangers = false;
+    clear_row(pass);
+    Error cause;
+    bool read = json_walk(state->walker, line, take_item, pass, &cause);
+    if (read && pass->nested)
+        read = FAIL(&cause, SHOAL_BAD_DATA, "'%s' holds an object or an array", pass->nested);
+    state->ending.length = (size_t)(line.bytes + line.length - state->ending.bytes);
+    if (!read || (pass->has_strangers && !block->new_key)) state->ending.bytes = NULL;
+    if (read) return true;
+    block->arena.failed |= cause.status == SHOAL_NO_MEMORY;
+    Error *error = block_reject(block, pass->plan, extent.start);
+    if (error) *error = cause;
+    return false;
+}
+
+typedef signed char Bytes __attribute__((vector_size(16)));
+
+ALWAYS_INLINE Bytes load(const char *at) {
+    Bytes bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return bytes;
+}
+
+/* The place of the first byte that a comparison set, or 16. */
+ALWAYS_INLINE size_t first_set(Bytes flags) {
+#if SIMD_X86
+    typedef char Chars __attribute__((vector_size(16)));
+    return (size_t)__builtin_ctz((unsigned)__builtin_ia32_pmovmskb128((Chars)flags) | 1 << 16);
+#else
+    size_t place = 0;
+    while (place < sizeof flags && !flags[place]) place++;
+    return place;
+#endif
+}
+
+/* The line's end stops each of these, being a control character that no model has in its midst. */
+ALWAYS_INLINE bool same_bytes(const char *at, ShoalText model) {
+    for (size_t done = 0;; done += sizeof(Bytes)) {
+        size_t same = first_set(load(at + done) != load(model.bytes + done));
+        if (done + same >= model.length) return true;
+        if (same < sizeof(Bytes)) return false;
+    }
+}
+
+/* Stops at a quote, and at anything for which simdjson is needed: escapes, controls and UTF-8. */
+ALWAYS_INLINE const char *string_end(const char *at) {
+    for (;; at += sizeof(Bytes)) {
+        Bytes bytes = load(at);
+        size_t place = first_set((bytes == '"') | (bytes == '\\') | (bytes < ' '));
+        if (place < sizeof(Bytes)) return at + place;
+    }
+}
+
+ALWAYS_INLINE const char *token_end(const char *at) {
+    for (;; at += sizeof(Bytes)) {
+        Bytes bytes = load(at);
+        size_t place =
+            first_set((bytes <= '"') | (bytes == ',') | (bytes == ':') | ((bytes | 0x20) >= '{'));
+        if (place < sizeof(Bytes)) return at + place;
+    }
+}
+
+static inline bool match_line(const Pass *pass, Extent extent) {
+    const JsonState *state = pass->state;
+    const char *bytes = pass->block->bytes, *at = bytes + extent.start;
+    uint32_t *restrict row = pass->row;
+    if (!state->ending.bytes) return false;
+    clear_row(pass);
+    for (const Step *step = state->steps, *last = step + state->step_count; step < last; step++) {
+        if (!same_bytes(at, step->before)) return false;
+        const char *start = at + step->before.length, *end;
+        if (*start == '"') {
+            end = string_end(++start);
+            if (*end != '"') return false;
+            at = end + 1;
+        } else if ((at = end = token_end(start)) == start) return false;
+        if (step->place != NO_FIELD)
+            set_cell(row, step->place, (size_t)(start - bytes), (size_t)(end - bytes));
+    }
+    return (size_t)(bytes + extent.end - at) == state->ending.length &&
+           same_bytes(at, state->ending);
+}
+
+static JsonState *state_of(Block *block) {
+    if (!block->json) block->json = NEW(JsonState, 1);
+    JsonState *state = block->json;
+    if (!state) return NULL;
+    if (!state->walker) state->walker = json_walker_new();
+    if (!state->walker || !RESERVE(state->steps, state->step_capacity, 1) ||
+        !RESERVE(state->line_ends, state->line_capacity, block->length + MARGIN))
+        return NULL;
+    state->ending.bytes = NULL;
+    return state;
 }
 
 bool jsonl_parse(Block *block, const Plan *plan) {
-    return block && plan;
+    Pass pass = {block, plan, state_of(block), .spill = block->length};
+    uint32_t *places = ARENA_NEW(&block->arena, uint32_t, plan->wanted_count);
+    if (!pass.state || !names_init(&pass.wanted, plan->wanted_count, &block->arena) ||
+        (memchr(block->bytes, '\\', block->length) &&
+         !block_reserve_text(block, 2 * block->length)))
+        return false;
+    for (uint32_t i = 0; i < plan->wanted_count; i++)
+        places[i] = names_add(&pass.wanted, text_of(plan->wanted_names[i]), 2 * i);
+    Scan scan = {.simd = plan->simd, .marks = pass.state->line_ends};
+    scan_text(&scan, block->bytes, block->length);
+
+    /* Short lines under many keys would give far more cells than the block has bytes. */
+    size_t width = 2 * plan->wanted_count, count = 0;
+    size_t lines = MIN(scan.row_count, CELL_BUDGET / (plan->wanted_count + 1) + 1);
+    if (!block_reserve_rows(block, plan, lines) ||
+        !RESERVE(block->marks, block->mark_capacity, lines * width + 1))
+        return false;
+    for (; block->lines < lines && !block->failed; block->lines++) {
+        Extent extent = {(uint32_t)block->consumed, scan.marks[block->lines] + 1};
+        block->consumed = extent.end;
+        pass.row = block->marks + count * width;
+        if (!match_line(&pass, extent) && !read_line(&pass, extent)) continue;
+        block->firsts[count] = (uint32_t)(count * width);
+        block->extents[count++] = extent;
+    }
+    block->full = lines < scan.row_count;
+    block->rows.count = count;
+    grid_convert(block, plan, &(Grid){places, scan.ascii && pass.spill == block->length, true});
+    if (plan->records) block_own_records(block);
+    return true;
 }
 
 void jsonl_release(Block *block) {
-    (void)block;
+    if (!block->json) return;
+    json_walker_free(block->json->walker);
+    free(block->json->steps);
+    free(block->json->line_ends);
+    free(block->json);
 }

@@ -4,7 +4,7 @@
 #include "io/cell.h"
 #include "io/reader.h"
 
-enum { LINE_LIMIT = 16 << 20, COLUMN_LIMIT = 100000, NESTING_LIMIT = 64 };
+enum { LINE_LIMIT = 16 << 20, COLUMN_LIMIT = 100000 };
 
 /* Bytes that may be read, but mean nothing, on each side of any text that is parsed. */
 enum { MARGIN = 128 };
@@ -42,7 +42,8 @@ typedef struct Layout {
     size_t data_start;  /* the offset of the first row */
     uint64_t lines_above, title_lines;
     size_t rows_seen;
-    bool unfinished; /* the head ended before anything could be told */
+    bool totals_are_data; /* "Total" starts a row that is not the last, so it is a name like any */
+    bool unfinished;      /* the head ended before anything could be told */
 } Layout;
 
 /* The first bytes of a file, with a MARGIN after them. */

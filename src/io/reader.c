@@ -51,7 +51,6 @@ static void note_layout(Reader *reader) {
     if (layout->title_lines)
         reader_add_note(reader, "passed over %" PRIu64 " line%s above the table; see --skip-lines",
                         layout->title_lines, layout->title_lines == 1 ? "" : "s");
-    if (reader->input.has_totals) reader_add_note(reader, "left out the row of totals at the end");
 }
 
 static bool lead(Reader *reader, Error *error) {
@@ -74,16 +73,27 @@ static bool make_plan(Reader *reader, Error *error) {
                      &reader->setup.needs, error);
 }
 
+/* A key of JSON Lines that is asked for may first come far into the file. */
+static bool seek_key_further(Reader *reader, const Error *error) {
+    Input *input = &reader->input;
+    if (error->status != SHOAL_BAD_CALL || input->layout != reader->own_leader ||
+        input->layout->format != FORMAT_JSONL || !input_look_further(input))
+        return false;
+    reader->leader = reader->own_leader = NULL;
+    buffer_clear(&reader->note);
+    return true;
+}
+
 static bool prepare_input(Reader *reader, double deadline, Error *error) {
     const ReaderSetup *setup = &reader->setup;
     Input *input = &reader->input;
-    if (!input->layout) {
+    while (!input->layout) {
         Head head = {
             .options = setup->options, .missing = &reader->missing, .leader = reader->leader};
         bool needs_types = !reader->leader && setup->needs.numbers && !setup->needs.fixed;
         if (!input_detect(input, head, needs_types, deadline, error)) return false;
         if (!input->layout) return true;
-        if (!make_plan(reader, error)) return false;
+        if (!make_plan(reader, error) && !seek_key_further(reader, error)) return false;
     }
     if (!position_resume(reader, deadline, &reader->started, error)) return false;
     if (reader->started && source_facts(input->source)->plain) buffer_free(&input->head);
@@ -116,6 +126,7 @@ static void close_input(Reader *reader) {
 /* A followed file ends only to make way for another under the same name. */
 void reader_end_file(Reader *reader) {
     const SourceFacts *facts = source_facts(reader->input.source);
+    if (reader->input.has_totals) reader_add_note(reader, "left out the row of totals at the end");
     reader->bytes_before += facts->plain ? facts->size : facts->taken;
     if (facts->followed) reader->marks[reader->file].reached = false;
     else reader->file++;

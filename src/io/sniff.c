@@ -285,15 +285,21 @@ static void observe_cells(Sniffer *sniffer) {
     Layout *layout = sniffer->layout;
     Dialect *dialect = &layout->dialect;
     MarkVotes votes = {0};
+    bool after_totals = false;
     for (size_t at = layout->data_start;
-         next_row(sniffer, at, dialect->separator, layout->field_count);
-         at = sniffer->row.end, layout->rows_seen++)
+         next_row(sniffer, at, dialect->separator, layout->field_count); at = sniffer->row.end) {
+        layout->rows_seen++;
+        layout->totals_are_data |= after_totals;
+        after_totals = csv_is_totals((ShoalText){sniffer->head->text.bytes + sniffer->row.start,
+                                                 sniffer->row.end - sniffer->row.start},
+                                     dialect);
         for (size_t i = 0; i < MIN(sniffer->row.count, layout->field_count); i++) {
             ShoalText cell = bare_cell(sniffer, i);
             field_observe(&layout->fields[i], cell, sniffer->head, layout);
             if (!dialect->mark_known && votes.point + votes.comma < SAMPLE_ROWS)
                 vote_on_mark(layout, &layout->fields[i], cell, &votes);
         }
+    }
     if (dialect->mark_known || votes.point + votes.comma == 0) return;
     dialect->decimal_mark = votes.comma > votes.point ? ',' : '.';
     dialect->mark_known = true;
