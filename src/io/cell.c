@@ -137,7 +137,8 @@ static Fault read_comma(ShoalText cell, const Dialect *dialect, double *number) 
     return dialect->separator == ',' ? FAULT_AMBIGUOUS : FAULT_NONE;
 }
 
-Fault cell_number(ShoalText cell, const Dialect *dialect, const Missing *missing, double *number) {
+Fault cell_read_number(ShoalText cell, const Dialect *dialect, const Missing *missing,
+                       double *number) {
     *number = NAN;
     if (missing_word(missing, cell)) return FAULT_NONE;
     double value;

@@ -56,7 +56,8 @@ ShoalText cell_bare(ShoalText cell, const Dialect *dialect);
 bool cell_spells_number(ShoalText cell, char mark, double *number);
 
 /* Reads a bare cell. A missing value gives NaN. */
-Fault cell_number(ShoalText cell, const Dialect *dialect, const Missing *missing, double *number);
+Fault cell_read_number(ShoalText cell, const Dialect *dialect, const Missing *missing,
+                       double *number);
 
 /* Unquotes, trims and normalises a cell, copying it to the arena only if need be. */
 Fault cell_text(ShoalText cell, const Dialect *dialect, Arena *arena, ShoalText *text);

@@ -60,7 +60,7 @@ static void finish_strip(Block *block, const Plan *plan, const Grid *grid, Strip
                 continue;
             }
             ShoalText cell = cell_bare(cell_at(block, row, grid->places[column]), dialect);
-            Fault fault = cell_number(cell, dialect, plan->missing, numbers);
+            Fault fault = cell_read_number(cell, dialect, plan->missing, numbers);
             if (fault) block_reject_cell(block, plan, row, column, cell, fault);
         }
 }
@@ -112,7 +112,8 @@ static void convert_texts(Block *block, const Plan *plan, const Grid *grid, size
 }
 
 void block_take_weight(Block *block, const Plan *plan, size_t row, ShoalText cell) {
-    Fault fault = cell_number(cell, &plan->layout->dialect, plan->missing, &block->weights[row]);
+    Fault fault =
+        cell_read_number(cell, &plan->layout->dialect, plan->missing, &block->weights[row]);
     if (!(block->weights[row] >= 0))
         block_reject_cell(block, plan, row, plan->wanted_count - plan->time_count - 1, cell,
                           fault == FAULT_AMBIGUOUS ? fault : FAULT_NOT_WEIGHT);
