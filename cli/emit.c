@@ -42,6 +42,9 @@ static void say_notes(Run *run, const Value *result, bool final) {
     double bad = value_find_number(result, "bad_rows"),
            late = value_find_number(result, "window/late");
     if (final && bad > 0) console_say("skipped %.0f bad row%s", bad, bad == 1 ? "" : "s");
+    if (final && value_find_number(result, "truth/rows") == 0)
+        console_say("--truth scores each batch by the batches before it, and there was only one; "
+                    "give a smaller --batch");
     if (final && late > 0)
         console_say("%.0f row%s came after the window had passed; sort the input by time, or "
                     "lengthen --window",
@@ -63,7 +66,8 @@ static bool check_final(const Value *result, Error *error) {
 bool run_show(Run *run, const Value *result, bool final, Error *error) {
     const RunOptions *options = &run->call->run;
     uint64_t rows = run->engine->rows;
-    bool repeats = rows == run->emitted_rows && run->results;
+    bool estimate = value_find(result, "estimate");
+    bool repeats = rows == run->emitted_rows && run->results && !estimate;
     bool prints = options->format == FORMAT_JSON ? final : !repeats;
     if (!options->quiet) say_notes(run, result, final);
     if (prints && !run->silent) {

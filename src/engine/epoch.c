@@ -25,7 +25,8 @@ static bool advance(Engine *engine, bool settle, bool turned, Arena *arena, Erro
     if (!gather(engine, NULL, arena, &gathered, error)) return false;
     gathered.view.window_turned = turned;
     return engine->method->advance(&engine->context, engine->model.method, &gathered.view, settle,
-                                   error);
+                                   error) &&
+           (!settle || model_plan(engine, &engine->model, &gathered.view, arena, error));
 }
 
 static bool run_epoch(Engine *engine, Round *rounds, size_t count, bool turned, Arena *arena,

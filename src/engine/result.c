@@ -79,5 +79,8 @@ bool engine_assign(Engine *engine, const ShoalRows *rows, ShoalLabel *labels, Er
     if (rows->count == 0) return true;
     if (!engine->method->label(&engine->context, snapshot->model.method, NULL, rows, labels, error))
         return false;
-    return model_route(&snapshot->model, &engine->context, rows, labels, error);
+    Model *routing = &snapshot->routing;
+    return (!snapshot->model.placement || routing->placement ||
+            model_sum_tallies(engine, &snapshot->model, routing, error)) &&
+           model_route(routing, &engine->context, rows, labels, error);
 }

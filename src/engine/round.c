@@ -77,6 +77,5 @@ bool round_label(Round *round, const Intake *intake, Arena *arena, Error *error)
                                    round->labels + (batch.first_row - round->first_row), error))
             return false;
     }
-    for (size_t row = 0; row < round->rows.count; row++) round->labels[row].node = -1;
     return true;
 }

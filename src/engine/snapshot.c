@@ -11,6 +11,7 @@ void snapshot_free(Snapshot *snapshot, const Method *method) {
             site_free(&sites[site], method);
     }
     model_free(&snapshot->model, method);
+    model_free(&snapshot->routing, method);
     arena_free(&snapshot->arena);
     free(snapshot);
 }

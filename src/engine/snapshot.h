@@ -10,7 +10,8 @@ typedef struct Snapshot {
     Round *open; /* each local feed's open rows */
     size_t feed_count;
     bool settled;
-    Model model; /* once it is settled */
+    Model routing; /* tallies for rows that are only assigned, kept apart from the result's */
+    Model model;   /* once it is settled */
 } Snapshot;
 
 /* The snapshot belongs to the engine, and lasts until the engine changes. */
