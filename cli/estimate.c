@@ -103,7 +103,7 @@ static uint64_t draw_block(Estimator *estimator) {
     return block;
 }
 
-static bool keep_rows(Estimator *estimator, const ShoalRows *rows, unsigned zone, Error *error) {
+static bool keep_rows(Estimator *estimator, const ShoalRows *rows, uint64_t place, Error *error) {
     BlockSample *sample = &estimator->sample;
     Summary *summary = estimator->summary;
     size_t width = summary_width(summary), first = sample->row_count, end = first + rows->count;
@@ -119,7 +119,7 @@ static bool keep_rows(Estimator *estimator, const ShoalRows *rows, unsigned zone
             *cell++ = rows->texts[row * summary->texts + i].bytes ? 0 : NAN;
     }
     sample->row_count = end;
-    sample->blocks[sample->block_count++] = (SampledBlock){end, zone};
+    sample->blocks[sample->block_count++] = (SampledBlock){place, first, end};
 
     uint32_t *groups = sample->groups + first, only;
     memset(groups, 0, rows->count * sizeof *groups);
@@ -129,17 +129,17 @@ static bool keep_rows(Estimator *estimator, const ShoalRows *rows, unsigned zone
     return ok && summary_extend(summary, error);
 }
 
-static bool read_block(Estimator *estimator, size_t reader, uint64_t offset, unsigned zone,
+static bool read_block(Estimator *estimator, size_t reader, uint64_t offset, uint64_t place,
                        Error *error) {
     ShoalRows rows;
     bool sure;
     size_t length = MIN(reader_scatter_size(estimator->readers[reader]) - offset, BLOCK_BYTES);
     if (!reader_scatter(estimator->readers[reader], offset, length, &rows, &sure, error))
         return false;
-    estimator->unsure += !sure && zone != END_ZONE;
+    estimator->unsure += !sure && place != END_BLOCK;
     if (!sure) return true;
-    if (!keep_rows(estimator, &rows, zone, error)) return false;
-    if (zone == END_ZONE) return true;
+    if (!keep_rows(estimator, &rows, place, error)) return false;
+    if (place == END_BLOCK) return true;
     estimator->sample.drawn++;
     return summary_add(estimator->context, estimator->summary, &rows, error);
 }
@@ -147,8 +147,8 @@ static bool read_block(Estimator *estimator, size_t reader, uint64_t offset, uns
 static bool read_ends(Estimator *estimator, Error *error) {
     for (size_t i = 0; i < MIN(estimator->reader_count, MOST_ENDS); i++) {
         uint64_t size = reader_scatter_size(estimator->readers[i]);
-        if (size > BLOCK_BYTES && !(read_block(estimator, i, 0, END_ZONE, error) &&
-                                    read_block(estimator, i, size - BLOCK_BYTES, END_ZONE, error)))
+        if (size > BLOCK_BYTES && !(read_block(estimator, i, 0, END_BLOCK, error) &&
+                                    read_block(estimator, i, size - BLOCK_BYTES, END_BLOCK, error)))
             return false;
     }
     return true;
@@ -158,8 +158,8 @@ static bool read_drawn_block(Estimator *estimator, Error *error) {
     uint64_t block = draw_block(estimator);
     size_t reader = 0;
     while (estimator->firsts[reader + 1] <= block) reader++;
-    return read_block(estimator, reader, (block - estimator->firsts[reader]) * BLOCK_BYTES,
-                      (unsigned)(block * ZONES / estimator->sample.population), error);
+    return read_block(estimator, reader, (block - estimator->firsts[reader]) * BLOCK_BYTES, block,
+                      error);
 }
 
 static size_t estimate_count(const Estimator *estimator) {
@@ -179,6 +179,12 @@ bool estimator_spent(const Estimator *estimator) {
            sample->row_count * MAX(summary_width(estimator->summary), 1) >= MOST_CELLS;
 }
 
+static int compare_places(const void *first, const void *second) {
+    const SampledBlock *a = first, *b = second;
+    if (a->place != b->place) return a->place < b->place ? -1 : 1;
+    return (a->first > b->first) - (a->first < b->first);
+}
+
 bool estimator_step(Estimator *estimator, Error *error) {
     if (estimator_spent(estimator)) return true;
     const BlockSample *sample = &estimator->sample;
@@ -188,6 +194,7 @@ bool estimator_step(Estimator *estimator, Error *error) {
         if (!read_drawn_block(estimator, error)) return false;
     estimator->error = INFINITY;
     if (!estimator_ready(estimator)) return true;
+    qsort(sample->blocks, sample->block_count, sizeof *sample->blocks, compare_places);
     return (RESERVE(estimator->intervals, estimator->interval_capacity,
                     estimate_count(estimator)) &&
             intervals_find(estimator->context, &estimator->plan, estimator->summary, sample,

@@ -5,7 +5,9 @@
 
 #include <math.h>
 
-enum { LEAST_BLOCKS = 30 };
+/* The drawn blocks are evenly spread, so each is compared only with the others of its *zone*: this
+ * many neighbours. A trend across the input then does not count as noise. */
+enum { ZONE_BLOCKS = 16, LEAST_BLOCKS = 30 };
 #define NORMAL_95 1.96
 #define SKETCH_RANK_ERROR 0.002 /* at the median, 19 times in 20 */
 
@@ -13,8 +15,10 @@ static const Interval no_interval = {NAN, NAN};
 
 /* One statistic's terms over the blocks. A percentile has two: ranks below it, and up to it. */
 typedef struct Terms {
-    double open; /* of the block being read */
-    double sums[ZONES], squares, cubes, end_squares;
+    double block, zone; /* the sums over those being read */
+    double sum, squares, cubes;
+    double between; /* the part of `squares` that the zones' means explain */
+    double end_squares;
 } Terms;
 
 /* One group, within the column at hand. */
@@ -31,7 +35,6 @@ typedef struct Pass {
     const Summary *summary;
     const BlockSample *sample;
     size_t column;
-    double zone_blocks[ZONES];
     Track *tracks;
     double *estimates; /* for each group and statistic */
     Terms *terms;      /* two for each estimate */
@@ -117,36 +120,49 @@ static void add_rank_terms(Pass *pass, size_t at, const Stretch *stretch, const 
         counts[1] += stretch->values[i * stretch->stride] <= pass->estimates[at];
     }
     for (size_t side = 0; side < 2; side++)
-        pass->terms[2 * at + side].open +=
+        pass->terms[2 * at + side].block +=
             ((double)counts[side] - stretch->count * pass->shares[2 * at + side]) / track->count;
 }
 
-static void close_block(Pass *pass, size_t group) {
+/* The last zone takes the blocks that are left over, and end blocks lie beyond it. */
+static size_t zone_of(const Pass *pass, size_t block) {
+    size_t zones = pass->sample->drawn / ZONE_BLOCKS;
+    return block < pass->sample->drawn ? MIN(block / ZONE_BLOCKS, zones - 1) : zones;
+}
+
+/* Ends a group's open block, and its zone unless the block `next` is in it too. */
+static void close_block(Pass *pass, size_t group, size_t next) {
     Track *track = &pass->tracks[group];
     if (!track->open_block) return;
-    unsigned zone = pass->sample->blocks[track->open_block - 1].zone;
-    Terms *terms = pass->terms + 2 * group * pass->plan->count;
+    size_t drawn = pass->sample->drawn, zone = zone_of(pass, track->open_block - 1);
+    bool is_end = track->open_block > drawn, ends_zone = zone != zone_of(pass, next);
+    size_t zone_size = ZONE_BLOCKS + (zone + 1 == drawn / ZONE_BLOCKS ? drawn % ZONE_BLOCKS : 0);
     for (size_t i = 0; i < 2 * pass->plan->count; i++) {
-        double term = terms[i].open;
-        terms[i].open = 0;
-        if (zone == END_ZONE) {
-            terms[i].end_squares += term * term;
+        Terms *terms = &pass->terms[2 * group * pass->plan->count + i];
+        double term = terms->block;
+        terms->block = 0;
+        if (is_end) {
+            terms->end_squares += term * term;
             continue;
         }
-        terms[i].sums[zone] += term;
-        terms[i].squares += term * term;
-        terms[i].cubes += term * term * term;
+        terms->zone += term;
+        terms->squares += term * term;
+        terms->cubes += term * term * term;
+        if (!ends_zone) continue;
+        terms->sum += terms->zone;
+        terms->between += terms->zone * terms->zone / (double)zone_size;
+        terms->zone = 0;
     }
-    track->blocks += zone != END_ZONE;
-    track->value_blocks += zone != END_ZONE && track->open_has_value;
-    track->end_has_value |= zone == END_ZONE && track->open_has_value;
+    track->blocks += !is_end;
+    track->value_blocks += !is_end && track->open_has_value;
+    track->end_has_value |= is_end && track->open_has_value;
     track->open_has_value = false;
 }
 
 static void add_stretch(Pass *pass, size_t block, size_t first, size_t end) {
     size_t group = pass->sample->groups[first], width = summary_width(pass->summary);
     Track *track = &pass->tracks[group];
-    if (track->open_block != block + 1) close_block(pass, group);
+    if (track->open_block != block + 1) close_block(pass, group, block);
     track->open_block = block + 1;
     Stretch stretch = {.values = pass->sample->cells + first * width + pass->column,
                        .rows = end - first,
@@ -156,14 +172,14 @@ static void add_stretch(Pass *pass, size_t block, size_t first, size_t end) {
     for (size_t i = 0, at = group * pass->plan->count; i < pass->plan->count; i++, at++) {
         StatKind kind = pass->plan->stats[i].kind;
         if (kind == STAT_PERCENTILE) add_rank_terms(pass, at, &stretch, track);
-        else pass->terms[2 * at].open += moment_term(kind, &stretch, track);
+        else pass->terms[2 * at].block += moment_term(kind, &stretch, track);
     }
 }
 
 static void walk_blocks(Pass *pass) {
     const BlockSample *sample = pass->sample;
-    for (size_t block = 0, first = 0; block < sample->block_count; block++) {
-        size_t block_end = sample->blocks[block].end;
+    for (size_t block = 0; block < sample->block_count; block++) {
+        size_t first = sample->blocks[block].first, block_end = sample->blocks[block].end;
         while (first < block_end) {
             size_t end = pass->context->settings.by ? first + 1 : block_end;
             while (end < block_end && sample->groups[end] == sample->groups[first]) end++;
@@ -176,14 +192,10 @@ static void walk_blocks(Pass *pass) {
 /* How far the truth may lie below and above the estimate, in the terms' unit. */
 static Interval margins(const Pass *pass, const Terms *terms, size_t blocks) {
     double drawn = (double)pass->sample->drawn, share = drawn / (double)pass->sample->population;
-    double sum = 0, within = terms->squares;
-    for (size_t zone = 0; zone < ZONES; zone++) {
-        sum += terms->sums[zone];
-        within -= terms->sums[zone] * terms->sums[zone] / MAX(pass->zone_blocks[zone], 1);
-    }
+    double sum = terms->sum, within = terms->squares - terms->between;
     double mean = sum / drawn, squares = MAX(terms->squares - sum * mean, 0);
-    /* The second part allows for a zone that has had a block or two more than its share. */
-    double variance = MAX(within, 0) * drawn / (drawn - ZONES) + 2 * squares / drawn;
+    /* The second part allows for a stretch that has had a block or two more than its share. */
+    double variance = MAX(within, 0) * ZONE_BLOCKS / (ZONE_BLOCKS - 1) + 4 * squares / drawn;
     if (terms->end_squares > squares) variance += terms->end_squares * share;
     double error = sqrt(variance * (1 - share));
 
@@ -269,7 +281,7 @@ static bool is_estimated(const Pass *pass, const Stat *stat) {
 }
 
 static bool finish_group(Pass *pass, size_t group, Interval *intervals, double *worst) {
-    close_block(pass, group);
+    close_block(pass, group, SIZE_MAX);
     if (!cell_read(&pass->cell, pass->context, pass->summary, group, pass->column)) return false;
     for (size_t i = 0, at = group * pass->plan->count; i < pass->plan->count; i++, at++) {
         const Stat *stat = &pass->plan->stats[i];
@@ -293,8 +305,7 @@ bool intervals_find(const Context *context, const Plan *plan, const Summary *sum
                  .estimates = ARENA_NEW(&arena, double, count),
                  .terms = ARENA_NEW(&arena, Terms, 2 * count),
                  .shares = ARENA_NEW(&arena, double, 2 * count)};
-    for (size_t i = 0; i < sample->block_count; i++)
-        if (sample->blocks[i].zone != END_ZONE) pass.zone_blocks[sample->blocks[i].zone]++;
+
     *worst = groups ? 0 : INFINITY;
     bool ok = !arena.failed;
     for (; ok && pass.column < width; pass.column++) {

@@ -4,20 +4,19 @@
 
 #include "methods/stats/entries.h"
 
-/* The input is cut into this many zones, and blocks are compared only within their zone. */
-enum { ZONES = 8, END_ZONE = ZONES };
+/* The place of an input's first or last block, which is not drawn by chance. Sorted data has its
+ * extremes there, so it adds to the doubt but not to the estimate. */
+#define END_BLOCK UINT64_MAX
 
 typedef struct SampledBlock {
-    size_t end; /* of its rows */
-    /* END_ZONE for an input's first or last block, which is not drawn by chance. Sorted data has
-     * its extremes there, so it adds to the doubt but not to the estimate. */
-    unsigned zone;
+    uint64_t place;    /* among all the blocks */
+    size_t first, end; /* of its rows */
 } SampledBlock;
 
 typedef struct BlockSample {
-    double *cells;    /* row after row; a text is 0, or NaN if it is missing */
-    uint32_t *groups; /* for each row */
-    SampledBlock *blocks;
+    double *cells;        /* row after row; a text is 0, or NaN if it is missing */
+    uint32_t *groups;     /* for each row */
+    SampledBlock *blocks; /* in order of place, when intervals are found */
     size_t row_count, block_count;
     size_t cell_capacity, group_capacity, block_capacity;
     uint64_t drawn, population; /* blocks */

@@ -14,19 +14,24 @@ enum {
 };
 
 /* A departure teaches no more than one of this score would, so that it does not hide the next. */
-#define LEARNING_CLIP 2.5
-/* The share of the variance within windows that a mean may wander by in any case. Without it, a
+#define LEARNING_CLIP 2.0
+/* The share of the variance within windows that a signal may wander by in any case. Without it, a
  * slight drift would be flagged as soon as windows were large. */
-#define WANDER 0.0625
+#define WANDER 0.04
+/* A standard deviation has a longer tail than a mean, so its score counts for less. */
+#define SPREAD_WEIGHT 0.6
+
+/* What is watched: a window's mean and its standard deviation. */
+enum { LEVEL, SPREAD, SIGNALS };
 
 typedef struct Window {
-    double count, mean, variance;
+    double count, signals[SIGNALS];
 } Window;
 
 typedef struct Past {
     double windows;
-    Window usual;   /* running means over the windows before the latest */
-    double between; /* the variance of their means */
+    Window usual;            /* running means over the windows before the latest */
+    double between[SIGNALS]; /* the variances over them */
     Window latest;
     double absences; /* windows in a row without a value */
 } Past;
@@ -38,29 +43,42 @@ void history_clear(History *history) {
     *history = (History){0};
 }
 
-/* How far the mean of `count` rows usually lies from the usual mean. Past means are the measure,
- * since neighbouring rows are seldom independent. A window with fewer rows strays further. */
-static double usual_spread(const Past *past, double count) {
-    double unfilled = MAX(1 - count / past->usual.count, 0);
-    double within = past->usual.variance * (WANDER + MAX(unfilled, 1 / count));
-    return sqrt(past->between + within);
+static Window window_of(const Moments *moments) {
+    double deviation = sqrt(moments_central(moments, 2) / moments->count);
+    return (Window){moments->count, {moments_mean(moments), deviation}};
+}
+
+/* How far a signal of `count` rows usually strays. Past windows are the measure, since neighbouring
+ * rows are seldom independent. A window with fewer rows strays further. */
+static double usual_stray(const Past *past, size_t signal, double count) {
+    double unfilled = MAX(1 - count / past->usual.count, 0), spread = past->usual.signals[SPREAD];
+    return sqrt(past->between[signal] + spread * spread * (WANDER + MAX(unfilled, 1 / count)));
 }
 
 static void learn_latest(Past *past) {
     Window latest = past->latest;
     if (latest.count == 0) return;
-    double distance = latest.mean - past->usual.mean;
-    if (past->windows >= LEAST_WINDOWS) {
-        double reach = LEARNING_CLIP * usual_spread(past, latest.count);
-        if (reach > 0) distance = MAX(MIN(distance, reach), -reach);
-    }
+    bool clips = past->windows >= LEAST_WINDOWS;
     past->windows = MIN(past->windows + 1, MEMORY);
     double rate = 1 / past->windows;
-    past->between = (1 - rate) * (past->between + rate * distance * distance);
-    past->usual.mean += rate * distance;
+    for (size_t signal = 0; signal < SIGNALS; signal++) {
+        double distance = latest.signals[signal] - past->usual.signals[signal];
+        double reach = clips ? LEARNING_CLIP * usual_stray(past, signal, latest.count) : 0;
+        if (reach > 0) distance = MAX(MIN(distance, reach), -reach);
+        past->between[signal] = (1 - rate) * (past->between[signal] + rate * distance * distance);
+        past->usual.signals[signal] += rate * distance;
+    }
     past->usual.count += rate * (latest.count - past->usual.count);
-    past->usual.variance += rate * (latest.variance - past->usual.variance);
     past->latest = (Window){0};
+}
+
+static double score_of(const Past *past, Window window, size_t signal) {
+    double distance = fabs(window.signals[signal] - past->usual.signals[signal]);
+    if (distance == 0) return 0;
+    /* What few windows show is often too small, as Student's t allows for. */
+    double doubt = 1 + 2 / past->windows + 20 / (past->windows * past->windows);
+    double score = distance / (usual_stray(past, signal, window.count) * doubt);
+    return MIN(score, LARGEST_SCORE);
 }
 
 static Past *pasts_of(History *history, size_t width, ShoalText group, Error *error) {
@@ -101,8 +119,7 @@ static bool note_latest(History *history, const Summary *window, Error *error) {
         for (size_t column = 0; column < window->numbers; column++) {
             Moments moments = moment_table_get(&window->moments, group, column);
             if (moments.count == 0) continue;
-            double variance = moments_central(&moments, 2) / moments.count;
-            pasts[column].latest = (Window){moments.count, moments_mean(&moments), variance};
+            pasts[column].latest = window_of(&moments);
             pasts[column].absences = 0;
         }
     }
@@ -126,12 +143,9 @@ double history_shift(const History *history, size_t width, ShoalText group, size
     Past past = history->pasts[index * width + column];
     if (!overlaps) learn_latest(&past);
     if (past.windows < LEAST_WINDOWS) return NAN;
-    double distance = moments_mean(window) - past.usual.mean;
-    if (distance == 0) return 0;
-    /* A spread taken from few windows is often too small, as Student's t allows for. */
-    double doubt = 1 + 32 / (past.windows * past.windows) + 1 / past.windows;
-    double score = distance / (usual_spread(&past, window->count) * doubt);
-    return MAX(MIN(score, LARGEST_SCORE), -LARGEST_SCORE);
+    double level = score_of(&past, window_of(window), LEVEL);
+    double spread = SPREAD_WEIGHT * score_of(&past, window_of(window), SPREAD);
+    return MAX(level, spread);
 }
 
 bool history_pack(const History *history, size_t width, Buffer *out, Error *error) {

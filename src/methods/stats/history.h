@@ -3,8 +3,8 @@
 
 #include "methods/stats/summary.h"
 
-/* A window is flagged from this score on, in either direction. */
-#define SHIFT_THRESHOLD 4.0
+/* A window is flagged from this score on. */
+#define SHIFT_THRESHOLD 3.0
 
 /* Start from {0}. */
 typedef struct History {
@@ -19,8 +19,9 @@ void history_clear(History *history);
 /* Remembers a full window. Groups that have long been absent are forgotten. */
 bool history_remember(History *history, const Summary *window, uint64_t rows, Error *error);
 
-/* How far a window's mean lies from those of past windows, in units of their spread; NaN while
- * there is too little past. `overlaps` leaves out the latest window, which shares its rows. */
+/* How far a window's mean or spread lies from that of past windows, in units of their scatter; NaN
+ * while there is too little past. `overlaps` leaves out the latest window, which shares its rows.
+ */
 double history_shift(const History *history, size_t width, ShoalText group, size_t column,
                      const Moments *window, bool overlaps);
 

@@ -89,7 +89,7 @@ static void write_shift(const void *argument, const Cell *cell, Value *entry) {
                               groups_text(&with->window->groups, cell->group), cell->column,
                               &cell->moments, with->overlaps);
     value_number(entry, "shift", score);
-    value_flag(entry, "shifted", fabs(score) >= SHIFT_THRESHOLD);
+    value_flag(entry, "shifted", score >= SHIFT_THRESHOLD);
 }
 
 static bool describe(const Context *context, const void *model, const View *view, Value *result,
