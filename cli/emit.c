@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "cli/console.h"
+#include "cli/inputs.h"
 #include "cli/print.h"
 #include "cli/resume.h"
 #include "engine/result.h"
@@ -33,6 +34,7 @@ bool run_describe(Run *run, Arena *arena, Value **result, Error *error) {
 }
 
 static void say_notes(Run *run, const Value *result, bool final) {
+    inputs_say_notes(run);
     const Value *note = value_find(result, "note");
     if (note && note->kind == VALUE_TEXT) {
         uint64_t hash = hash_bytes(note->text.bytes, note->text.length, 0);

@@ -60,6 +60,19 @@ static ReadNeeds needs_of(const Run *run, const Resumed *resumed) {
     };
 }
 
+void inputs_say_notes(Run *run) {
+    for (size_t i = 0; i < run->input_count && !run->call->run.quiet; i++) {
+        Input *input = &run->inputs[i];
+        const char *note = reader_note(input->reader);
+        while (note && note[input->noted]) {
+            const char *line = note + input->noted;
+            size_t length = strcspn(line, "\n");
+            if (length) console_say("%.*s", (int)length, line);
+            input->noted += MAX(length, 1);
+        }
+    }
+}
+
 bool inputs_open(Run *run, const Resumed *resumed, Error *error) {
     Call *call = run->call;
     /* As many sites as files is the default spelt out. */
@@ -91,8 +104,7 @@ bool inputs_open(Run *run, const Resumed *resumed, Error *error) {
             .interrupted = &interrupted,
         };
         if (!reader_open(&input->setup, &input->reader, error)) return false;
-        const char *note = reader_note(input->reader);
-        if (note && !call->run.quiet && !input->setup.like) console_say("%s", note);
     }
+    inputs_say_notes(run);
     return true;
 }

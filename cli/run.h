@@ -12,6 +12,7 @@ typedef struct Input {
     ShoalRows block;
     size_t used;   /* rows of the block that the engine has taken */
     double waited; /* seconds spent waiting for it */
+    size_t noted;  /* bytes of its reader's note that the user has heard */
     bool live, ended;
 } Input;
 

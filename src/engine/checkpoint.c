@@ -74,7 +74,7 @@ static bool restore(Engine *engine, const Opened *opened, Error *error) {
     engine->settled = state->settled;
     engine->led = state->led || opened->kind == ENVELOPE_FEEDBACK;
     engine->feedback_rows = state->rows;
-    return model_unpack(&engine->model, state->model, &engine->context, engine->method, error);
+    return model_restore(&engine->model, state->model, &engine->context, engine->method, error);
 }
 
 bool engine_restore(const Opened *opened, size_t threads, Engine **engine, Error *error) {

@@ -95,7 +95,7 @@ static bool copy_columns(Engine *engine, const ShoalColumns *columns, Error *err
     engine->context.columns = (ShoalColumns){
         copy_names(arena, columns->numbers, columns->number_count), columns->number_count,
         copy_names(arena, columns->texts, columns->text_count), columns->text_count,
-        header && *header ? arena_copy(arena, header, strlen(header)) : NULL};
+        header ? arena_copy(arena, header, strlen(header)) : NULL};
     return !arena->failed || FAIL_MEMORY(error);
 }
 

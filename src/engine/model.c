@@ -48,8 +48,8 @@ void model_free(Model *model, const Method *method) {
     *model = (Model){0};
 }
 
-bool model_pack(const Model *model, const Context *context, const Method *method, Arena *arena,
-                Stored__Model **message, Error *error) {
+bool model_store(const Model *model, const Context *context, const Method *method, Arena *arena,
+                 Stored__Model **message, Error *error) {
     if (!model->method && !model->agreement && !model->placement) return true;
     Stored__Model *packed = *message = ARENA_NEW(arena, Stored__Model, 1);
     if (!packed) return FAIL_MEMORY(error);
@@ -59,8 +59,8 @@ bool model_pack(const Model *model, const Context *context, const Method *method
            state_pack(&PLACEMENT, context, model->placement, arena, &packed->placement, error);
 }
 
-bool model_unpack_tallies(Model *tallies, const Stored__Model *message, const Context *context,
-                          Error *error) {
+bool model_restore_tallies(Model *tallies, const Stored__Model *message, const Context *context,
+                           Error *error) {
     if (!message) return true;
     return (!context->settings.truth ||
             state_unpack(&AGREEMENT, context, message->agreement, &tallies->agreement, error)) &&
@@ -68,12 +68,12 @@ bool model_unpack_tallies(Model *tallies, const Stored__Model *message, const Co
             state_unpack(&PLACEMENT, context, message->placement, &tallies->placement, error));
 }
 
-bool model_unpack(Model *model, const Stored__Model *message, const Context *context,
-                  const Method *method, Error *error) {
+bool model_restore(Model *model, const Stored__Model *message, const Context *context,
+                   const Method *method, Error *error) {
     if (!message) return FAIL_DAMAGED(error, "the model");
     Model read = {0};
     bool done = state_unpack(&method->model, context, message->method, &read.method, error) &&
-                model_unpack_tallies(&read, message, context, error);
+                model_restore_tallies(&read, message, context, error);
     model_free(done ? model : &read, method);
     if (done) *model = read;
     return done;
@@ -83,7 +83,7 @@ bool model_follow(Model *model, const Stored__Model *message, const Context *con
                   const Method *method, Error *error) {
     Model leader = {0};
     Buffer plan = {0};
-    bool done = model_unpack(&leader, message, context, method, error) &&
+    bool done = model_restore(&leader, message, context, method, error) &&
                 (!leader.placement ||
                  (placement_pack_plan(leader.placement, &plan, error) &&
                   placement_adopt_plan(context, model->placement, buffer_view(&plan), error)));
@@ -101,9 +101,9 @@ bool model_copy(Model *copy, const Model *model, const Context *context, const M
                 Error *error) {
     Arena arena = {0};
     Stored__Model *message = NULL;
-    bool done = model_pack(model, context, method, &arena, &message, error) &&
-                (model->method ? model_unpack(copy, message, context, method, error)
-                               : model_unpack_tallies(copy, message, context, error));
+    bool done = model_store(model, context, method, &arena, &message, error) &&
+                (model->method ? model_restore(copy, message, context, method, error)
+                               : model_restore_tallies(copy, message, context, error));
     arena_free(&arena);
     return done;
 }

@@ -13,16 +13,16 @@ typedef struct Model {
 bool model_create(Model *model, const Context *context, const Method *method, Error *error);
 bool model_copy(Model *copy, const Model *model, const Context *context, const Method *method,
                 Error *error);
-bool model_unpack_tallies(Model *tallies, const Stored__Model *message, const Context *context,
-                          Error *error);
+bool model_restore_tallies(Model *tallies, const Stored__Model *message, const Context *context,
+                           Error *error);
 void model_free(Model *model, const Method *method);
 
-bool model_pack(const Model *model, const Context *context, const Method *method, Arena *arena,
-                Stored__Model **message, Error *error);
+bool model_store(const Model *model, const Context *context, const Method *method, Arena *arena,
+                 Stored__Model **message, Error *error);
 
 /* Both replace a model, which stays as it was on failure. Following feedback keeps its tallies. */
-bool model_unpack(Model *model, const Stored__Model *message, const Context *context,
-                  const Method *method, Error *error);
+bool model_restore(Model *model, const Stored__Model *message, const Context *context,
+                   const Method *method, Error *error);
 bool model_follow(Model *model, const Stored__Model *message, const Context *context,
                   const Method *method, Error *error);
 

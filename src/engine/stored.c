@@ -51,8 +51,8 @@ static bool pack_feed(const Engine *engine, const Feed *feed, Stored__Feed *mess
     message->open = rows_pack(&open, &engine->context.columns, arena);
     message->tail = rows_pack(&tail, &engine->context.columns, arena);
     return pack_panes(engine, feed, message, arena, error) &&
-           model_pack(&feed->tallies, &engine->context, engine->method, arena, &message->tallies,
-                      error);
+           model_store(&feed->tallies, &engine->context, engine->method, arena, &message->tallies,
+                       error);
 }
 
 static bool fill_state(const Engine *engine, const Contents *contents, Stored__State *state,
@@ -64,6 +64,7 @@ static bool fill_state(const Engine *engine, const Contents *contents, Stored__S
     state->n_number_columns = columns->number_count;
     state->text_columns = (char **)columns->texts;
     state->n_text_columns = columns->text_count;
+    state->has_header = columns->header;
     state->header = wire_bytes(text_of(columns->header));
     state->rows = engine->led ? engine->feedback_rows : engine->rows;
     state->led = engine->led && contents->kind == ENVELOPE_CHECKPOINT;
@@ -78,8 +79,8 @@ static bool fill_state(const Engine *engine, const Contents *contents, Stored__S
         state->feeds[state->n_feeds++] = &feeds[i];
         if (!pack_feed(engine, contents->feeds[i], &feeds[i], arena, error)) return false;
     }
-    if (contents->model &&
-        !model_pack(contents->model, &engine->context, engine->method, arena, &state->model, error))
+    if (contents->model && !model_store(contents->model, &engine->context, engine->method, arena,
+                                        &state->model, error))
         return false;
     return !arena->failed || FAIL_MEMORY(error);
 }
@@ -103,9 +104,10 @@ bool stored_open(ShoalText bytes, Arena *arena, Opened *opened, Error *error) {
     const char *header = arena_copy(arena, state->header.data, state->header.len);
     if (arena->failed) return FAIL_MEMORY(error);
     for (size_t i = 0; i < state->n_options; i++) opened->options[i] = state->options[i];
-    opened->columns = (ShoalColumns){
-        (const char *const *)state->number_columns, state->n_number_columns,
-        (const char *const *)state->text_columns, state->n_text_columns, *header ? header : NULL};
+    opened->columns =
+        (ShoalColumns){(const char *const *)state->number_columns, state->n_number_columns,
+                       (const char *const *)state->text_columns, state->n_text_columns,
+                       state->has_header ? header : NULL};
     return true;
 }
 
@@ -170,5 +172,5 @@ bool stored_read_feed(const Engine *engine, const Stored__Feed *message, Feed *f
     return read_rows(engine, message->open, held ? (held - 1) % round + 1 : 0, &feed->open,
                      error) &&
            read_rows(engine, message->tail, held, &feed->tail, error) &&
-           model_unpack_tallies(&feed->tallies, message->tallies, &engine->context, error);
+           model_restore_tallies(&feed->tallies, message->tallies, &engine->context, error);
 }
