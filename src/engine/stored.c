@@ -64,7 +64,7 @@ static bool fill_state(const Engine *engine, const Contents *contents, Stored__S
     state->n_number_columns = columns->number_count;
     state->text_columns = (char **)columns->texts;
     state->n_text_columns = columns->text_count;
-    state->has_header = columns->header;
+    state->has_header = columns->header != NULL;
     state->header = wire_bytes(text_of(columns->header));
     state->rows = engine->led ? engine->feedback_rows : engine->rows;
     state->led = engine->led && contents->kind == ENVELOPE_CHECKPOINT;
