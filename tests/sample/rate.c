@@ -46,7 +46,8 @@ Test(rate, the_summary_counts_the_picks_however_rows_are_cut) {
     Population population = varied_population(1500);
     RatePick *picks = NEW(RatePick, 1500);
     Context context = {.settings = {.seed = 1, .rate = 0.2}};
-    size_t count = sample_rate_pick(&context.settings, &(Batch){.rows.count = 1500, .feed = 9}, picks);
+    size_t count =
+        sample_rate_pick(&context.settings, &(Batch){.rows.count = 1500, .feed = 9}, picks);
     cr_expect(count > 240 && count < 360);
     for (size_t with_groups = 0; with_groups < 2; with_groups++) {
         context.settings.by = with_groups ? "g" : NULL;

@@ -70,12 +70,15 @@ static bool offer(const Intake *intake, Stratum *stratum, size_t row, uint64_t k
 
 ALWAYS_INLINE bool draw_uniform(const Intake *intake, Stratum *stratum, Random source, size_t first,
                                 size_t end) {
-    uint64_t limit = stratum->lowest.limit;
     for (size_t row = first; row < end; row++) {
-        uint64_t key = random_bits(&source);
-        if (__builtin_expect(key > limit, true)) continue;
-        if (!offer(intake, stratum, row, key)) return false;
-        limit = stratum->lowest.limit;
+        uint64_t key = random_bits(&source), limit = stratum->lowest.limit;
+        if (key <= limit) {
+            if (!offer(intake, stratum, row, key)) return false;
+        } else if (row + 1 < end) {
+            size_t skipped = key_skip(intake->context->simd, source, end - row - 1, limit);
+            source.state += skipped * GOLDEN_GAMMA;
+            row += skipped;
+        }
     }
     return true;
 }

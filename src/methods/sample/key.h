@@ -16,6 +16,9 @@ static inline Random key_source(const Settings *settings, const Batch *batch) {
     return (Random){key_stream(settings, batch) + batch->first_row * GOLDEN_GAMMA};
 }
 
+/* How many of the next `count` rows come before the first whose bits are at most `limit`. */
+size_t key_skip(SimdLevel simd, Random source, size_t count, uint64_t limit);
+
 /* Strictly between 0 and 1. */
 static inline double key_unit(uint64_t bits) {
     return ((double)(int64_t)(bits >> 12) + 0.5) * 0x1p-52;
