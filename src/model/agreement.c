@@ -292,7 +292,7 @@ static bool restore(Agreement *table, const Context *context, const Shoal__Packe
         return FAIL_DAMAGED(error, "the table of classes");
     table->open_rows = packed->open_rows;
     for (size_t at = 0; at < packed->n_classes; at++) {
-        Error cause;
+        Error cause = {0};
         if (!add_cell(table, context, packed->classes[at], packed->clusters[at],
                       packed->counts + STRETCHES * at, &cause))
             return cause.status == SHOAL_NO_MEMORY ? FAIL_MEMORY(error)

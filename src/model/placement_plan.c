@@ -167,7 +167,7 @@ static bool revise(Planner *planner, Plan *plan, const Demand *demands, size_t c
     for (size_t at = 0; at < count; at++) total += demands[at].weight;
     size_t newcomer_count = 0;
     for (size_t at = 0; at < count; at++) {
-        const Share *shares;
+        const Share *shares = NULL;
         size_t share_count = plan_find(plan, demands[at].cluster, &shares);
         double load = total > 0 ? demands[at].weight / total : 0;
         if (share_count == 0) newcomers[newcomer_count++] = (Demand){demands[at].cluster, load};
@@ -213,7 +213,8 @@ size_t plan_find(const Plan *plan, uint64_t cluster, const Share **shares) {
         else end = middle;
     }
     while (end < plan->count && plan->shares[end].cluster == cluster) end++;
-    *shares = first < end ? plan->shares + first : NULL;
+    if (first == end) return 0;
+    *shares = plan->shares + first;
     return end - first;
 }
 

@@ -137,7 +137,7 @@ static bool follow_plan(Router *router) {
     for (uint32_t slot = 0; slot < placement->tracked_count; slot++) {
         if (router->starts[slot] == router->starts[slot + 1]) continue;
         uint64_t id = placement->tracked[slot].id;
-        const Share *shares;
+        const Share *shares = NULL;
         size_t count = plan_find(&placement->plan, id, &shares);
         Dealer dealer = dealer_for(router, slot, count);
         if (count == 0 && !add_lot(router, (Lot){slot, node_by_hash(placement, id), dealer.rows}))
@@ -227,7 +227,7 @@ static void combine_lots(Router *router) {
 /* The rows of a cluster that the last batch's plan would have sent to another node. */
 static size_t count_moved(const Router *router, const Lot *lots, size_t lot_count) {
     const Placement *placement = router->placement;
-    const Share *shares;
+    const Share *shares = NULL;
     size_t count = plan_find(&placement->last_plan, placement->tracked[lots->slot].id, &shares);
     Dealer dealer = dealer_for(router, lots->slot, count);
     size_t moved = 0, lot = 0;
