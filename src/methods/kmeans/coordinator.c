@@ -198,6 +198,5 @@ bool kmeans_advance(const Context *context, void *state, const View *view, bool 
 
     const Span *window = &context->settings.window;
     const Summaries *pane = window->rows || window->seconds > 0 ? pick_guide(view) : NULL;
-    return !pane || guide_set(&model->guide, context, pane, model->clusters.scale.factors) ||
-           FAIL_MEMORY(error);
+    return !pane || guide_set(&model->guide, context, pane, &model->clusters) || FAIL_MEMORY(error);
 }

@@ -56,7 +56,7 @@ static bool add(const Context *context, void *summary, const void *state, const 
     bool done = factors &&
                 scale_for_site(&model->clusters.scale, context, summary, batch->rows.numbers,
                                batch->rows.count, factors) &&
-                pieces_add(summary, context, &model->guide, factors, batch);
+                pieces_add(summary, context, &model->guide, &model->clusters, factors, batch);
     free(factors);
     return done || FAIL_MEMORY(error);
 }

@@ -18,6 +18,10 @@ enum { ROUNDS = 4 };
 #define STRAY 6.0
 /* Seeding strays goes on while a round saves this share of the cost. */
 #define STRAY_SAVING 0.02
+/* A seed moves this share of the way to its cluster's centre, if its piece is no farther from that
+ * than NEAR_HOME times its own squared radius. */
+#define PULL 0.8
+#define NEAR_HOME 5.0
 
 size_t report_budget(const Settings *settings) {
     if (settings->summaries) return settings->summaries;
@@ -49,23 +53,51 @@ bool pieces_limit(Summaries *pieces, const Context *context, size_t budget, cons
            summaries_reduce(pieces, context, budget, factors, NULL);
 }
 
+/* Seeds close to their cluster's centre cut the next rows along the clusters' borders. So the
+ * stream takes true Lloyd steps, which the coordinator cannot take on pieces that straddle a
+ * border. */
+static bool draw_inwards(Guide *guide, const Context *context, const Summaries *pieces,
+                         const Clusters *clusters) {
+    const double *factors = clusters->scale.factors;
+    size_t width = pieces->width;
+    uint32_t *homes = NEW(uint32_t, pieces->count);
+    bool done = homes && clusters_nearest(clusters, context, pieces->means, pieces->count, homes);
+    double added = 0;
+    for (size_t at = 0; done && at < pieces->count; at++) {
+        if (homes[at] == NO_GROUP) continue;
+        const double *home = summary_mean(&clusters->groups, homes[at]);
+        double *center = guide->centers + at * width;
+        double error = pieces->weights[at] * squared_distance(center, home, factors, width);
+        if (error > NEAR_HOME * summary_error(pieces, at, factors)) continue;
+        for (size_t column = 0; column < width; column++)
+            center[column] += PULL * (home[column] - center[column]);
+        added += PULL * PULL * error;
+    }
+    if (added > 0) guide->cost += added / summaries_weight(pieces);
+    free(homes);
+    return done;
+}
+
+static bool guide_from(Guide *guide, const Context *context, const Summaries *pieces,
+                       const Clusters *clusters, const double *factors) {
+    if (pieces->count == 0) return true;
+    if (!RESERVE(guide->centers, guide->capacity, pieces->count * pieces->width)) return false;
+    guide->count = pieces->count;
+    guide->cost = expected_cost(pieces, factors);
+    memcpy(guide->centers, pieces->means, pieces->count * pieces->width * sizeof(double));
+    return draw_inwards(guide, context, pieces, clusters);
+}
+
 bool guide_set(Guide *guide, const Context *context, const Summaries *pieces,
-               const double *factors) {
-    size_t budget = pane_budget(&context->settings), width = pieces->width;
-    Summaries fewer = {.width = width};
-    bool done = true;
-    if (pieces->count > budget + budget / 6) {
-        done = summaries_add_all(&fewer, pieces, 1) &&
-               summaries_reduce(&fewer, context, budget, factors, NULL);
-        pieces = &fewer;
-    }
-    done = done && RESERVE(guide->centers, guide->capacity, pieces->count * width);
-    if (done) {
-        guide->count = pieces->count;
-        guide->cost = expected_cost(pieces, factors);
-        if (guide->count)
-            memcpy(guide->centers, pieces->means, guide->count * width * sizeof(double));
-    }
+               const Clusters *clusters) {
+    const double *factors = clusters->scale.factors;
+    size_t budget = pane_budget(&context->settings);
+    if (pieces->count <= budget + budget / 6)
+        return guide_from(guide, context, pieces, clusters, factors);
+    Summaries fewer = {.width = pieces->width};
+    bool done = summaries_add_all(&fewer, pieces, 1) &&
+                summaries_reduce(&fewer, context, budget, factors, NULL) &&
+                guide_from(guide, context, &fewer, clusters, factors);
     summaries_free(&fewer);
     return done;
 }
@@ -209,23 +241,6 @@ static bool seed_strays(Cover *cover, double cost, size_t complete) {
     return true;
 }
 
-static bool improve(Cover *cover, double expected) {
-    size_t complete, budget = cover->budget, k = cover->context->settings.k;
-    double cost = cost_of(&cover->all, &complete);
-    bool misfit = cost > MISFIT * expected * (double)complete;
-    if (misfit || cover->seed_count < MAX(budget - budget / 4, k)) {
-        if (!seed_all(cover, misfit ? cover->seed_count + budget : budget)) return false;
-        cost = cost_of(&cover->all, NULL);
-    }
-    for (size_t round = 0; round < 2 * (size_t)ROUNDS && cost > 0; round++) {
-        double before = cost;
-        if (!seed_strays(cover, cost, complete)) return false;
-        cost = cost_of(&cover->all, NULL);
-        if (cost > (1 - STRAY_SAVING) * before) break;
-    }
-    return true;
-}
-
 /* A new piece starts, weightless, at its first row, so the mean of equal rows is exact. */
 static bool absorb(Cover *cover, Summaries *pieces) {
     const Covered *all = &cover->all;
@@ -238,25 +253,46 @@ static bool absorb(Cover *cover, Summaries *pieces) {
                             all->distances, cover->factors);
 }
 
-static bool cover_rows(Cover *cover, Summaries *pieces, const Guide *guide) {
+/* One Lloyd step for the new seeds, which as single rows cut the data in poor places. */
+static bool settle_seeds(Cover *cover, const Summaries *pieces) {
+    Summaries moved = {.width = cover->width};
+    bool done = summaries_add_all(&moved, pieces, 1) && absorb(cover, &moved) &&
+                search(cover, moved.means, moved.count, &cover->all);
+    summaries_free(&moved);
+    return done;
+}
+
+static bool improve(Cover *cover, const Summaries *pieces, double expected) {
+    size_t complete, budget = cover->budget, k = cover->context->settings.k;
+    double cost = cost_of(&cover->all, &complete);
+    bool misfit = cost > MISFIT * expected * (double)complete;
+    if (misfit || cover->seed_count < MAX(budget - budget / 4, k)) {
+        if (!seed_all(cover, misfit ? cover->seed_count + budget : budget)) return false;
+        if (!settle_seeds(cover, pieces)) return false;
+        cost = cost_of(&cover->all, NULL);
+    }
+    for (size_t round = 0; round < 2 * (size_t)ROUNDS && cost > 0; round++) {
+        double before = cost;
+        if (!seed_strays(cover, cost, complete)) return false;
+        cost = cost_of(&cover->all, NULL);
+        if (cost > (1 - STRAY_SAVING) * before) break;
+    }
+    return true;
+}
+
+static bool cover_rows(Cover *cover, Summaries *pieces, Guide start) {
     const Covered *all = &cover->all;
-    Guide start = *guide;
-    if (pieces->count) {
-        start = (Guide){pieces->means, pieces->count, 0, expected_cost(pieces, cover->factors)};
-    } else if (guide->count == 0) {
-        size_t row = 0;
-        while (row < all->count && !row_is_complete(all->rows + row * cover->width, cover->width))
-            row++;
-        if (row == all->count) return true;
-        start = (Guide){(double *)all->rows + row * cover->width, .count = 1};
+    for (size_t row = 0; start.count == 0 && row < all->count; row++) {
+        const double *values = all->rows + row * cover->width;
+        if (row_is_complete(values, cover->width)) start = (Guide){(double *)values, .count = 1};
     }
     cover->seed_count = start.count;
     return search(cover, start.centers, start.count, all) && drop_idle_seeds(cover) &&
-           improve(cover, start.cost) && absorb(cover, pieces);
+           improve(cover, pieces, start.cost) && absorb(cover, pieces);
 }
 
 bool pieces_add(Summaries *pieces, const Context *context, const Guide *guide,
-                const double *factors, const Batch *batch) {
+                const Clusters *clusters, const double *factors, const Batch *batch) {
     size_t budget = pane_budget(&context->settings), count = batch->rows.count;
     if (pieces->count + count <= budget)
         return summaries_add_rows(pieces, batch->rows.numbers, count);
@@ -268,8 +304,12 @@ bool pieces_add(Summaries *pieces, const Context *context, const Guide *guide,
         .own_count = pieces->count,
         .random = {hash_pair(context->settings.seed, batch->first_row)},
     };
+    Guide own = {0};
     bool done = make_covered(&cover, &cover.all, batch->rows.numbers, count) &&
-                cover_rows(&cover, pieces, guide) && pieces_limit(pieces, context, budget, factors);
+                guide_from(&own, context, pieces, clusters, factors) &&
+                cover_rows(&cover, pieces, own.count ? own : *guide) &&
+                pieces_limit(pieces, context, budget, factors);
+    free(own.centers);
     arena_free(&cover.arena);
     return done;
 }

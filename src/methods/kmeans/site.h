@@ -1,7 +1,7 @@
 /* A site's half of k-means: rows become a bounded set of weighted centres, called pieces. */
 #pragma once
 
-#include "model/summaries.h"
+#include "model/clusters.h"
 
 /* The centres of a recent pane, from which the next one starts. */
 typedef struct Guide {
@@ -17,12 +17,12 @@ size_t report_budget(const Settings *settings);
 /* These give false when memory runs out. */
 
 bool pieces_add(Summaries *pieces, const Context *context, const Guide *guide,
-                const double *factors, const Batch *batch);
+                const Clusters *clusters, const double *factors, const Batch *batch);
 
 /* Brings a set that is well over its budget back to it. */
 bool pieces_limit(Summaries *pieces, const Context *context, size_t budget, const double *factors);
 
 bool guide_set(Guide *guide, const Context *context, const Summaries *pieces,
-               const double *factors);
+               const Clusters *clusters);
 
 double pieces_error(const Summaries *pieces, const double *factors);
