@@ -134,6 +134,17 @@ static bool find_groups(KmeansModel *model, const View *view, bool settle, Solve
     return true;
 }
 
+/* Results asked for before the first epoch closes are solved apart. Numbering the groups by their
+ * first rows gives them the same ids in each. */
+static void number_by_arrival(const KmeansFit *fit, size_t piece_count, uint32_t *numbers) {
+    uint32_t used = 0;
+    for (size_t at = 0; at < piece_count; at++) {
+        uint32_t *number = &numbers[fit->labels[at]];
+        if (*number == 0) *number = ++used;
+        fit->labels[at] = *number - 1;
+    }
+}
+
 static KmeansFit room_for_fit(Arena *arena, size_t k, const Summaries *pieces) {
     return (KmeansFit){.centers = ARENA_NEW(arena, double, (k * pieces->width)),
                        .labels = ARENA_NEW(arena, uint32_t, pieces->count)};
@@ -152,7 +163,9 @@ static bool solve_pieces(KmeansModel *model, const Context *context, const View 
         .error = pieces_error(pieces, factors),
         .weight = summaries_weight(pieces),
     };
+    uint32_t *numbers = ARENA_NEW(arena, uint32_t, k);
     if (arena->failed || !find_groups(model, view, settle, &solve)) return FAIL_MEMORY(error);
+    number_by_arrival(&solve.fit, pieces->count, numbers);
     model->solved_rows = view->rows;
     Grouping grouping = {pieces, solve.fit.labels, .group_count = solve.fit.count};
     return clusters_update(&model->clusters, context, &grouping, view->rows, error);
