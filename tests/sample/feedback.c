@@ -148,6 +148,11 @@ Test(feedback, sites_whose_feeds_share_a_name_lose_no_rows) {
     ShoalResult *result = result_of(coordinator);
     cr_expect_eq(shoal_result_count(result, "sample"), 21);
     cr_expect(shoal_result_text(result, "note").bytes);
+
+    ShoalJob *top = new_job("size=100", 5);
+    for (size_t i = 0; i < 2; i++) send_report(coordinator, "middle", SHOAL_REPORT_WHOLE, top);
+    assert_same_sample(top, coordinator);
+    shoal_job_free(top);
     shoal_result_free(result);
     shoal_job_free(coordinator);
 }

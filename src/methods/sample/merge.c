@@ -32,11 +32,10 @@ static bool overlap(const Feed *a, const Feed *b) {
 
 static Feed *find_feed(Union *u, const Feed *feed) {
     Feed *known = sample_feed(u->into, feed->id);
-    if (!known || !u->into->rule.borrows || known->site == u->site || !overlap(known, feed))
-        return known;
+    if (!known || known->site == u->site || !overlap(known, feed)) return known;
     /* One row is never at two sites of a view, so this is another feed with the same name. */
     u->into->has_namesakes = true;
-    return sample_feed(u->into, hash_pair(feed->id, u->site));
+    return sample_feed(u->into, hash_pair(feed->id, ++known->namesakes));
 }
 
 static bool outdate(Union *u, size_t feed) {
@@ -50,6 +49,7 @@ static bool join_feed(Union *u, const Feed *feed, Join *join) {
     if (!known) return false;
     *join = (Join){.feed = (uint32_t)(known - u->into->feeds), .counts = true};
     uint64_t id = known->id, start = MAX(MAX(known->start, feed->start), u->start);
+    size_t namesakes = known->namesakes;
     u->expired |= known->rows && start > known->start;
 
     bool repeats = overlap(known, feed);
@@ -61,6 +61,7 @@ static bool join_feed(Union *u, const Feed *feed, Join *join) {
         *known = *feed;
         known->id = id;
         known->site = u->site;
+        known->namesakes = namesakes;
     } else {
         known->first = MIN(known->first, feed->first);
         known->end = MAX(known->end, feed->end);

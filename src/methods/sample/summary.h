@@ -14,6 +14,7 @@ typedef struct Feed {
     uint64_t start;            /* earlier rows have expired, though they are still counted */
     double earliest;           /* the oldest time among them, in a window of time */
     size_t site;               /* of the part that brought the feed; not saved */
+    size_t namesakes;          /* feeds of other sites that came with the same id; not saved */
 } Feed;
 
 /* Some of a feed's rows in a stratum. A feed may have several tallies, which add up. */
@@ -41,7 +42,7 @@ typedef struct Summary {
     Stratum *strata;
     size_t feed_count, feed_capacity, stratum_count, stratum_capacity;
     bool merged;         /* it has taken in other summaries */
-    bool has_namesakes;  /* gathered from sites whose feeds share a name and a seed */
+    bool has_namesakes;  /* taken from sites whose feeds share a name and a seed */
     uint64_t model_rows; /* tells which model's limits the strata have had */
 } Summary;
 
