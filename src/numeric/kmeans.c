@@ -135,7 +135,7 @@ static bool seed(Solver *solver, Solution *solution) {
 
 /* Sums are taken about one of each cluster's points, so a cluster far from the origin loses no
  * digits and the mean of equal points is exactly that point. */
-static void gather(Solver *solver, Solution *solution) {
+ALWAYS_INLINE void gather(Solver *solver, Solution *solution) {
     size_t width = solver->width;
     memset(solver->shifts, 0, solution->count * width * sizeof(double));
     for (size_t center = 0; center < solution->count; center++) {
@@ -156,6 +156,10 @@ static void gather(Solver *solver, Solution *solution) {
     }
 }
 
+TARGET_AVX2 static void gather_avx2(Solver *solver, Solution *solution) {
+    gather(solver, solution);
+}
+
 static void drop_empty(Solver *solver, Solution *solution) {
     size_t count = solution->count;
     solution->count = 0;
@@ -174,7 +178,8 @@ static void drop_empty(Solver *solver, Solution *solution) {
 static double move_centers(Solver *solver, Solution *solution) {
     size_t width = solver->width;
     double saved = 0;
-    gather(solver, solution);
+    if (solver->task->simd >= SIMD_AVX2) gather_avx2(solver, solution);
+    else gather(solver, solution);
     solution->cost = 0;
     for (size_t center = 0; center < solution->count; center++) {
         double weight = solution->weights[center], *mean = solver->shifts + center * width;

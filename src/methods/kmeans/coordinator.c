@@ -9,7 +9,8 @@
 
 enum {
     MOST_PIECES = 32768, /* past twice this many, they are merged as they are gathered */
-    ROWS_A_PIECE = 16,   /* a solve is cheap beside this many new rows for each piece */
+    ROWS_A_PIECE = 32,   /* a solve is cheap beside this many new rows for each piece */
+    FEW_ROWS = 20000,    /* centres of fewer rows are rough, and are renewed sooner */
 };
 
 /* The cost of a row changes by this factor before the stream counts as having moved. */
@@ -75,7 +76,9 @@ static size_t count_pieces(const View *view) {
 static bool is_overdue(const KmeansModel *model, const Context *context, const View *view) {
     const Summaries *groups = &model->clusters.groups;
     uint64_t fresh = view->rows - model->solved_rows;
-    return groups->count < context->settings.k || (double)fresh >= summaries_weight(groups) / 3 ||
+    double weight = summaries_weight(groups);
+    return groups->count < context->settings.k ||
+           (double)fresh >= weight / (weight < FEW_ROWS ? 5 : 2) ||
            fresh >= ROWS_A_PIECE * count_pieces(view);
 }
 

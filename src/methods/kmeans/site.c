@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROUNDS = 4 };
+enum { ROUNDS = 4, FEW_COLUMNS = 4 /* in which more pieces cost little and gain most */ };
 
 /* A batch that costs this many times what it should is seeded afresh. */
 #define MISFIT 1.25
@@ -29,10 +29,12 @@ size_t report_budget(const Settings *settings) {
 }
 
 /* The panes of a window cut the rows in different places, so each needs fewer pieces. */
-size_t pane_budget(const Settings *settings) {
+static size_t pane_budget(const Context *context) {
+    const Settings *settings = &context->settings;
     bool slides = (settings->window.rows || settings->window.seconds > 0) && !settings->tumble;
     if (settings->summaries || !slides) return report_budget(settings);
-    return MAX(2 * settings->k + MIN(settings->k, 64), 96);
+    size_t budget = MAX(2 * settings->k + 8, 64);
+    return context->columns.number_count <= FEW_COLUMNS ? budget + budget / 2 : budget;
 }
 
 double pieces_error(const Summaries *pieces, const double *factors) {
@@ -91,7 +93,7 @@ static bool guide_from(Guide *guide, const Context *context, const Summaries *pi
 bool guide_set(Guide *guide, const Context *context, const Summaries *pieces,
                const Clusters *clusters) {
     const double *factors = clusters->scale.factors;
-    size_t budget = pane_budget(&context->settings);
+    size_t budget = pane_budget(context);
     if (pieces->count <= budget + budget / 6)
         return guide_from(guide, context, pieces, clusters, factors);
     Summaries fewer = {.width = pieces->width};
@@ -293,7 +295,7 @@ static bool cover_rows(Cover *cover, Summaries *pieces, Guide start) {
 
 bool pieces_add(Summaries *pieces, const Context *context, const Guide *guide,
                 const Clusters *clusters, const double *factors, const Batch *batch) {
-    size_t budget = pane_budget(&context->settings), count = batch->rows.count;
+    size_t budget = pane_budget(context), count = batch->rows.count;
     if (pieces->count + count <= budget)
         return summaries_add_rows(pieces, batch->rows.numbers, count);
     Cover cover = {

@@ -10,8 +10,7 @@ typedef struct Guide {
     double cost;            /* what a new row should cost against them */
 } Guide;
 
-/* The pieces that a summary of rows aims at, and those of a summary of summaries. */
-size_t pane_budget(const Settings *settings);
+/* The pieces that a report, or a summary of a whole stream, aims at. */
 size_t report_budget(const Settings *settings);
 
 /* These give false when memory runs out. */
