@@ -18,7 +18,7 @@ enum {
 /* Other centres must save this share of the cost, so that results do not jump between equals. */
 #define WORTH_A_JUMP 0.002
 /* A search may take as long as one Lloyd step of this many multiplications. */
-#define SEARCH_WORK 8e6
+#define SEARCH_WORK 5e6
 
 const Summaries *pieces_in(const void *summary) {
     return summary;
@@ -129,7 +129,7 @@ static bool find_groups(KmeansModel *model, const View *view, bool settle, Solve
 
     double cost = (fit->cost + solve->error) / solve->weight;
     bool changed = cost > MOVED * model->searched_cost || MOVED * cost < model->searched_cost;
-    bool turned = (double)(view->rows - model->searched_rows) >= solve->weight;
+    bool turned = (double)(view->rows - model->searched_rows) >= 2 * solve->weight;
     if (!settle && !changed && !turned) return true;
     if (!search(solve, old->count < fit->count)) return false;
     model->searched_rows = view->rows;
