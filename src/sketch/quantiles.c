@@ -2,28 +2,28 @@
 
 #include "base/context.h"
 #include "base/random.h"
+#include "sketch/strata.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    STRATA = 128,
     PICKS_PER_STRATUM = 320, /* as its weight doubles */
     MOST_PICKS = 1 << 18,    /* as the whole weight doubles, when all of it falls in one stratum */
     PENDING_LIMIT = 4096,
     RUN_CELLS = 1536, /* a thinned run has from one to two times as many points */
     RUN_RATIO = 4,    /* each run is this much heavier than the next */
     MOST_RUNS = 12,
-    ABREAST = 6,
+    VALUES_AT_ONCE = 128,
 };
 #define GAP_NARROWING 0.985
 
 typedef struct Strata {
-    double starts[STRATA]; /* the first is never read */
-    double gaps[STRATA];   /* the mean weight between picks; the first is the least */
-    double due[STRATA];    /* the weight at which the next pick is made */
-    Point held[STRATA];    /* the latest value, and the weight since the last pick */
+    Cuts cuts;
+    double gaps[STRATA]; /* the mean weight between picks; the first is the least */
+    double due[STRATA];  /* the weight at which the next pick is made */
+    Point held[STRATA];  /* the latest value, and the weight since the last pick */
 } Strata;
 enum { STRATA_NUMBERS = sizeof(Strata) / sizeof(double) };
 
@@ -115,7 +115,7 @@ static double stratum_level(size_t stratum) {
 
 static void cut_strata(Digest *digest, const Points *sorted) {
     Strata *strata = &digest->strata;
-    double total = points_weight(sorted), below = 0;
+    double total = points_weight(sorted), below = 0, previous = -INFINITY;
     size_t at = 0;
     for (size_t i = 0; i < STRATA; i++) {
         double level = stratum_level(i), share = stratum_level(i + 1) - level;
@@ -123,8 +123,9 @@ static void cut_strata(Digest *digest, const Points *sorted) {
             below += sorted->items[at++].weight;
         double start = sorted->items[at].value;
         /* A value that fills a stratum gets one to itself, where it is counted exactly. */
-        if (i && start <= strata->starts[i - 1]) start = nextafter(start, INFINITY);
-        strata->starts[i] = start;
+        if (start <= previous) start = nextafter(start, INFINITY);
+        if (i) cuts_set(&strata->cuts, i, start);
+        previous = start;
         strata->gaps[i] = total * MAX(share / PICKS_PER_STRATUM, 1.0 / MOST_PICKS);
         draw_next_pick(digest, i);
     }
@@ -166,41 +167,34 @@ static __attribute__((noinline)) bool pick(Quantiles *sketch, size_t stratum) {
     return points_append(&sketch->pending, point);
 }
 
-/* Up to ABREAST binary searches run in step, as each alone would wait on its loads. */
-ALWAYS_INLINE bool count_in_strata(Quantiles *sketch, const double *values, size_t count,
-                                   size_t stride, double unit) {
+static bool count_in_strata(Quantiles *sketch, const double *values, size_t count, size_t stride,
+                            SimdLevel simd) {
     Strata *strata = &sketch->digest->strata;
-    size_t found[ABREAST] = {0};
-#pragma GCC unroll 7
-    for (size_t step = STRATA / 2; step; step /= 2)
-#pragma GCC unroll 6
-        for (size_t i = 0; i < count; i++) {
-            size_t above = found[i] + step;
-            found[i] = values[i * stride] >= strata->starts[above] ? above : found[i];
-        }
-#pragma GCC unroll 6
+    double unit = fade_unit(sketch->fade);
+    uint8_t found[VALUES_AT_ONCE];
+    cuts_find(&strata->cuts, values, count, stride, simd, found);
     for (size_t i = 0; i < count; i++) {
-        double value = values[i * stride], weight = strata->held[found[i]].weight + unit;
+        size_t stratum = found[i];
+        double value = values[i * stride], weight = strata->held[stratum].weight + unit;
         if (__builtin_expect(isnan(value), false)) continue;
-        strata->held[found[i]] = (Point){value, weight};
-        if (__builtin_expect(weight >= strata->due[found[i]], false) && !pick(sketch, found[i]))
+        strata->held[stratum] = (Point){value, weight};
+        if (__builtin_expect(weight >= strata->due[stratum], false) && !pick(sketch, stratum))
             return false;
     }
     return sketch->pending.count <= PENDING_LIMIT || flush(sketch);
 }
 
 bool quantiles_add(Quantiles *sketch, const double *values, size_t count, size_t stride,
-                   size_t exact_limit) {
-    double unit = fade_unit(sketch->fade);
+                   size_t exact_limit, SimdLevel simd) {
     size_t i = 0;
     for (; i < count && !sketch->digest; i++) {
-        Point point = {values[i * stride], unit};
+        Point point = {values[i * stride], fade_unit(sketch->fade)};
         if (!isnan(point.value) && !pend(sketch, point, exact_limit)) return false;
     }
-    for (; i + ABREAST <= count; i += ABREAST)
-        if (!count_in_strata(sketch, values + i * stride, ABREAST, stride, unit)) return false;
-    for (; i < count; i++)
-        if (!count_in_strata(sketch, values + i * stride, 1, stride, unit)) return false;
+    for (; i < count; i += VALUES_AT_ONCE)
+        if (!count_in_strata(sketch, values + i * stride, MIN(count - i, VALUES_AT_ONCE), stride,
+                             simd))
+            return false;
     return true;
 }
 
@@ -316,7 +310,7 @@ static bool unpack_points(Points *points, const PointsState *state, bool sorted,
 static bool strata_are_valid(const Strata *strata) {
     for (size_t i = 0; i < STRATA; i++)
         if (!point_is_valid(strata->held[i]) || !weight_is_valid(strata->gaps[i]) ||
-            !weight_is_valid(strata->due[i]) || !isfinite(strata->starts[i]))
+            !weight_is_valid(strata->due[i]) || !isfinite(strata->cuts.nodes[i]))
             return false;
     return true;
 }

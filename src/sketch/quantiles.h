@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/simd.h"
 #include "sketch/fade.h"
 #include "sketch/points.h"
 #include "sketch/sketch.pb-c.h"
@@ -23,7 +24,7 @@ typedef struct Quantiles {
 /* These fail only when memory runs out. `exact_limit` is how many values may be kept as they are.
  * The values lie `stride` apart, and NaN is passed over. */
 bool quantiles_add(Quantiles *sketch, const double *values, size_t count, size_t stride,
-                   size_t exact_limit);
+                   size_t exact_limit, SimdLevel simd);
 bool quantiles_merge(Quantiles *into, const Quantiles *from, double weight, size_t exact_limit);
 
 /* Replaces `sorted` with the sketch's values and their weights. */

@@ -39,7 +39,8 @@ static Points sketched(const double *values, size_t parts) {
     Quantiles whole = {0};
     for (size_t part = 0; part < parts; part++) {
         Quantiles sketch = {0};
-        cr_assert(quantiles_add(&sketch, values + COUNT / parts * part, COUNT / parts, 1, LIMIT));
+        cr_assert(quantiles_add(&sketch, values + COUNT / parts * part, COUNT / parts, 1, LIMIT,
+                                simd_level()));
         cr_assert(quantiles_merge(&whole, &sketch, 1, LIMIT));
         quantiles_free(&sketch);
     }
@@ -93,7 +94,7 @@ Test(quantiles, a_few_common_values_are_counted_exactly) {
 
 Test(quantiles, few_values_are_interpolated_as_by_numpy) {
     Quantiles sketch = {0};
-    cr_assert(quantiles_add(&sketch, (double[]){10, NAN, 1, 3, 2}, 5, 1, LIMIT));
+    cr_assert(quantiles_add(&sketch, (double[]){10, NAN, 1, 3, 2}, 5, 1, LIMIT, simd_level()));
     Points sorted = read_and_free(&sketch);
     cr_assert_eq(points_quantile(&sorted, 0), 1);
     cr_assert_eq(points_quantile(&sorted, 0.25), 1.75);
@@ -110,7 +111,7 @@ Test(quantiles, decay_moves_the_ranks) {
         double values[1000];
         for (size_t i = 0; i < 1000; i++) values[i] = epoch + random_unit(&random);
         quantiles_scale(&sketch, 0.5);
-        cr_assert(quantiles_add(&sketch, values, 1000, 1, LIMIT));
+        cr_assert(quantiles_add(&sketch, values, 1000, 1, LIMIT, simd_level()));
     }
     Points sorted = read_and_free(&sketch);
     cr_assert_float_eq(points_weight(&sorted), 2000, 1e-6);
@@ -119,18 +120,19 @@ Test(quantiles, decay_moves_the_ranks) {
     points_free(&sorted);
 }
 
-Test(quantiles, a_restored_sketch_goes_on_the_same) {
+Test(quantiles, a_restored_sketch_goes_on_the_same_at_any_simd_level) {
     Random random = {5};
     double *values = ranks_in(SHUFFLED, &random);
     Quantiles sketches[2] = {0};
     Arena arena = {0};
     Error error;
-    cr_assert(quantiles_add(&sketches[0], values, COUNT / 2, 1, LIMIT));
+    cr_assert(quantiles_add(&sketches[0], values, COUNT / 2, 1, LIMIT, simd_level()));
     quantiles_scale(&sketches[0], 0.9);
     cr_assert(quantiles_unpack(&sketches[1], quantiles_pack(&sketches[0], &arena), &error));
     Points sorted[2];
     for (size_t i = 0; i < 2; i++) {
-        cr_assert(quantiles_add(&sketches[i], values + COUNT / 2, COUNT / 2, 1, LIMIT));
+        cr_assert(quantiles_add(&sketches[i], values + COUNT / 2, COUNT / 2, 1, LIMIT,
+                                i ? SIMD_BASELINE : simd_level()));
         sorted[i] = read_and_free(&sketches[i]);
     }
     cr_assert_eq(sorted[0].count, sorted[1].count);

@@ -67,8 +67,8 @@ static bool merge(const Context *context, void *summary, const void *model, cons
 
 static bool advance(const Context *context, void *model, const View *view, bool settle,
                     Error *error) {
-    /* The model of a result is a copy that is thrown away, and needs only earlier windows. */
-    if (settle || !view->window_turned || !has_window(&context->settings)) return true;
+    (void)settle;
+    if (!view->window_turned || !has_window(&context->settings)) return true;
     Summary *window = summary_of_view(context, view, (Needs){.moments = true}, error);
     bool ok = window && history_remember(model, window, view->rows, error);
     summary_free(window);

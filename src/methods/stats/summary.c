@@ -148,15 +148,15 @@ static void add_tallies(Summary *summary, const ShoalRows *rows, const uint32_t 
     }
 }
 
-static bool add_quantiles(Summary *summary, const ShoalRows *rows, const uint32_t *groups,
-                          size_t limit) {
-    size_t width = summary->numbers;
+static bool add_quantiles(const Context *context, Summary *summary, const ShoalRows *rows,
+                          const uint32_t *groups) {
+    size_t width = summary->numbers, limit = exact_limit(context, summary);
     for (size_t first = 0, end; first < rows->count; first = end) {
         end = stretch_end(groups, first, rows->count);
         Quantiles *sketches = summary->quantiles + (groups ? groups[first] : 0) * width;
         for (size_t column = 0; column < width; column++)
             if (!quantiles_add(&sketches[column], rows->numbers + first * width + column,
-                               end - first, width, limit))
+                               end - first, width, limit, context->simd))
                 return false;
     }
     return true;
@@ -213,7 +213,7 @@ static bool add_some(const Context *context, Summary *summary, const ShoalRows *
     summary->rows += rows->count;
     add_tallies(summary, rows, groups);
     moment_table_add(&summary->moments, rows->numbers, groups, rows->count, context->simd);
-    if (summary->quantiles && !add_quantiles(summary, rows, groups, exact_limit(context, summary)))
+    if (summary->quantiles && !add_quantiles(context, summary, rows, groups))
         return FAIL_MEMORY(error);
     return !(summary->distinct || summary->frequent) ||
            add_keys(context, summary, rows, groups, error);
