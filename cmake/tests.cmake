@@ -7,7 +7,7 @@ target_compile_definitions(shoal_test_support PUBLIC
   SHOAL_COMMAND="$<TARGET_FILE:shoal>" SHOAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/tests tests/*)
-list(REMOVE_ITEM folders support fuzz)
+list(REMOVE_ITEM folders support fuzz release)
 foreach(folder ${folders})
   file(GLOB sources CONFIGURE_DEPENDS tests/${folder}/*.c)
   if(sources)
@@ -23,3 +23,7 @@ foreach(source ${benchmarks})
   add_executable(bench_${name} ${source})
   target_link_libraries(bench_${name} PRIVATE shoal_cli)
 endforeach()
+
+# Compiled here for the linter; tests/release builds and runs them as users would.
+file(GLOB outsiders CONFIGURE_DEPENDS examples/*.c tests/release/*.c)
+add_library(shoal_outsiders OBJECT ${outsiders})

@@ -1,0 +1,13 @@
+# One libFuzzer program per C file of tests/fuzz. Other builds only compile them, for the linter.
+file(GLOB fuzzers CONFIGURE_DEPENDS tests/fuzz/*.c)
+if(NOT SHOAL_SANITIZE MATCHES fuzzer)
+  add_library(shoal_fuzzers OBJECT ${fuzzers})
+  target_link_libraries(shoal_fuzzers PRIVATE shoal_cli)
+  return()
+endif()
+foreach(source ${fuzzers})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(fuzz_${name} ${source})
+  target_link_libraries(fuzz_${name} PRIVATE shoal_cli)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
