@@ -1,8 +1,10 @@
 # CMake does the building. This file names the everyday tasks, and installs what each needs.
+SHELL := bash
 BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 600
+comma := ,
 
 .PHONY: all demo test lint test-unit test-threads test-release test-web test-services \
         install package fuzz bench flink test-flink format clean
@@ -26,11 +28,9 @@ test-unit:
 	$(call cmake,$(BUILD)/asan,-DSHOAL_TESTS=ON -DSHOAL_SANITIZE=address$(comma)undefined,all)
 	scripts/run-tests $(BUILD)/asan/test_*
 
-THREADED = base conformance io serve net
-test-threads:
-	@scripts/setup build test
-	$(call cmake,$(BUILD)/tsan,-DSHOAL_TESTS=ON -DSHOAL_SANITIZE=thread,$(THREADED:%=test_%))
-	scripts/run-tests $(THREADED:%=$(BUILD)/tsan/test_%)
+test-threads: test-unit
+	$(call cmake,$(BUILD)/tsan,-DSHOAL_SANITIZE=thread,shoal)
+	SHOAL_UNDER_TEST=$(abspath $(BUILD))/tsan/shoal scripts/run-tests $(BUILD)/asan/test_{cli,serve}
 
 test-release: all
 	@scripts/setup test
@@ -78,5 +78,3 @@ test-flink: flink
 
 clean:
 	rm -rf $(BUILD) web/node_modules
-
-comma := ,

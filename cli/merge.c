@@ -48,6 +48,7 @@ bool merge_command(Call *call, Error *error) {
     bool done = true;
     for (size_t i = 0; done && i < call->word_count; i++)
         done = merge_file(call, i, &merged, error);
+    if (done) merged->context.settings.add_weight |= call->settings.add_weight;
     done = done && (!call->run.save || saved_write(call->run.save, merged, error)) &&
            saved_print(call, merged, error);
     engine_free(merged);

@@ -56,6 +56,7 @@ bool resume_engine(Run *run, const Resumed *resumed, Error *error) {
         return false;
     }
     restored->context.settings.per_site = asked->per_site;
+    restored->context.settings.add_weight = asked->add_weight;
     engine_free(run->engine);
     run->engine = restored;
     run->newest_time = resumed->progress->newest_time;

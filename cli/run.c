@@ -82,7 +82,7 @@ static bool draw_seed(Run *run, const Resumed *resumed, Error *error) {
     char text[16];
     if (getentropy(&seed, sizeof seed) != 0) return FAIL_ERRNO(error, "draw", "a seed");
     snprintf(text, sizeof text, "%" PRIu32, seed);
-    if (!call->run.quiet) console_say("--seed %s draws this sample again", text);
+    run->drew_seed = true;
     return call_set(call, "seed", text, error);
 }
 
@@ -123,6 +123,8 @@ bool run_open(Run *run, Error *error) {
         !inputs_open(run, &resumed, error) || !open_engine(run, &resumed, error) ||
         !row_files_plan(run, &resumed, error))
         return false;
+    if (run->drew_seed && !run->call->run.quiet)
+        console_say("--seed %" PRIu64 " draws this sample again", run->call->settings.seed);
     /* A checkpoint comes before any output, so that a run killed at once can still resume. */
     if (!run->resumed && !run_checkpoint(run, error)) return false;
     run->next_checkpoint = clock_seconds() + run->call->run.checkpoint_every.seconds;

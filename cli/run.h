@@ -52,7 +52,7 @@ struct Run {
     bool silent; /* print no results */
 
     bool stopping; /* a watcher sets this to end the run as an interrupt would */
-    bool resumed, live;
+    bool resumed, live, drew_seed;
     double started, newest_time;
     double last_tick, last_result, next_checkpoint;
     uint64_t emitted_rows, checkpointed_rows, results;

@@ -51,7 +51,7 @@ const Option settings_options[] = {
      .help = "keep each row with this chance, and write it at once", .most = 1},
     {"weight", "COLUMN", OPTION_TEXT, AT(weight), FOR_SAMPLE,
      .help = "draw rows in proportion to this column"},
-    {"add-weight", NULL, OPTION_FLAG, AT(add_weight), FOR_SAMPLE,
+    {"add-weight", NULL, OPTION_FLAG, AT(add_weight), FOR_SAMPLE | FOR_MERGE,
      .help = "add a column, sampling_weight: the number of rows that each stands for"},
 
     {"by", "COLUMN", OPTION_TEXT, AT(by), FOR_STATS | FOR_SAMPLE,

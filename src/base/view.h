@@ -7,9 +7,10 @@
  */
 typedef struct Part {
     const void *summary;
-    double weight; /* multiplies the summary's weights: the decay that it has not yet undergone */
-    size_t site;   /* in View.sites */
-    double start;  /* in a window of rows, the first row of its feed that has not expired */
+    double weight;  /* multiplies the summary's weights: the decay that it has not yet undergone */
+    size_t site;    /* in View.sites */
+    double start;   /* in a window of rows, the first row of its feed that has not expired */
+    double expired; /* at most this many of its rows have left the window */
 } Part;
 
 typedef struct SiteView {

@@ -121,9 +121,11 @@ const char *options_value(const char *const *options, const char *name) {
     return value;
 }
 
-/* Each site may deal its own feed as it likes, and samples merge whatever their seeds. */
+/* Each site may deal its feed and shape its output as it likes, and samples merge whatever their
+ * seeds. */
 static bool may_differ(const Engine *engine, const char *name) {
-    return strcmp(name, "sites") == 0 || strcmp(name, "per-site") == 0 ||
+    return strcmp(name, "sites") == 0 || strcmp(name, "add-weight") == 0 ||
+           strcmp(name, "per-site") == 0 ||
            (strcmp(name, "seed") == 0 && engine->method->keeps_records);
 }
 

@@ -52,9 +52,10 @@ static void add_panes(Gatherer *gatherer, const Feed *feed, const Site *site, do
     bool numbered = !engine->window.timed && !feed->remote;
     for (const Pane *pane = site->panes; pane && pane < site->panes + site->count; pane++) {
         if (pane->index < first || weight == 0) continue;
-        gatherer->gathered->origins[view->part_count] = (Origin){feed, pane};
+        Origin origin = gatherer->gathered->origins[view->part_count] = (Origin){feed, pane};
         gatherer->parts[view->part_count++] =
-            (Part){pane->summary, weight, view->site_count, numbered ? fmax(start, 0) : 0};
+            (Part){pane->summary, weight, view->site_count, numbered ? fmax(start, 0) : 0,
+                   (double)origin_expired(engine, &origin)};
     }
 }
 

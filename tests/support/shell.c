@@ -64,11 +64,13 @@ const char *scratch_read(const char *name) {
 static Outcome run_script(const char *format, va_list arguments) {
     char *body;
     cr_assert(vasprintf(&body, format, arguments) >= 0);
+    /* Criterion cannot start under ThreadSanitizer, so there only the command is swapped. */
+    const char *other = getenv("SHOAL_UNDER_TEST");
     Buffer script = {0};
     buffer_printf(&script,
                   "cd '%s'; exec >.out 2>.err </dev/null; set -o pipefail; SOURCE='%s'\n"
                   "PATH=$(dirname '%s'):$PATH; unset BXFI_MAP; %s",
-                  scratch_path(""), SHOAL_SOURCE_DIR, SHOAL_COMMAND, body);
+                  scratch_path(""), SHOAL_SOURCE_DIR, other ? other : SHOAL_COMMAND, body);
     free(body);
     char *words[] = {"bash", "-c", (char *)keep(&script), NULL};
     pid_t child;
