@@ -31,8 +31,11 @@ def readings(rng: np.random.Generator, rows: int) -> pl.DataFrame:
 
 def with_duckdb(path: Path, columns: Sequence[str], pipe: bool) -> None:
     fields = ", ".join(f"count({c}), avg({c}), stddev({c}), min({c}), max({c})" for c in columns)
+    # DuckDB's detection would use up the start of a pipe, so there it is told the columns.
+    types = {"time": "varchar", "station": "varchar"} | dict.fromkeys(NUMBERS, "double")
+    options = f", auto_detect = false, header = true, columns = {types}" if pipe else ""
     with source(path, pipe) as name:
-        duckdb.sql(f"select {fields} from read_csv('{name}')").fetchall()
+        duckdb.sql(f"select {fields} from read_csv('{name}'{options})").fetchall()
 
 
 def with_polars(path: Path, columns: Sequence[str], pipe: bool) -> None:

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,6 +44,8 @@ static Moments join_about(Moments a, Moments b, double origin) {
     a.carry += b.carry + rounding_of_sum(a.sum, b.sum);
     a.sum += b.sum;
     a.count += b.count;
+    a.scaled += b.scaled;
+    a.scaled_squares += b.scaled_squares;
     a.min = MIN(a.min, b.min);
     a.max = MAX(a.max, b.max);
     return a;
@@ -59,8 +62,21 @@ void moments_merge(Moments *into, const Moments *from) {
     *into = has_drifted(&joined) ? join_about(*into, *from, centre_of(&joined)) : joined;
 }
 
+static double squared_weights(const Moments *moments) {
+    return moments->scaled_squares + MAX(moments->count - moments->scaled, 0);
+}
+
+/* How many values of equal weight would be as informative; 0 once the weights have underflowed. */
+static double effective_count(const Moments *moments) {
+    double squares = squared_weights(moments);
+    return squares >= DBL_MIN ? moments->count * (moments->count / squares) : 0;
+}
+
 void moments_scale(Moments *moments, double factor) {
+    if (factor == 1) return;
+    moments->scaled_squares = squared_weights(moments) * factor * factor;
     moments->count *= factor;
+    moments->scaled = moments->count;
     moments->sum *= factor;
     moments->carry *= factor;
     for (int power = 0; power < 4; power++) moments->powers[power] *= factor;
@@ -86,40 +102,66 @@ double moments_central(const Moments *moments, int power) {
     return centred.powers[power - 1];
 }
 
+/* Rounding may leave an effective count a hair above a whole number. */
+static bool has_more_than(double effective, double count) {
+    return effective > count + 1e-9;
+}
+
 double moments_variance(const Moments *moments) {
-    return moments->count > 1 ? moments_central(moments, 2) / (moments->count - 1) : NAN;
+    double n = effective_count(moments);
+    return has_more_than(n, 1) ? moments_central(moments, 2) * (n / moments->count) / (n - 1) : NAN;
 }
 
 double moments_skewness(const Moments *moments) {
-    double n = moments->count, squares = moments_central(moments, 2);
-    if (n <= 2) return NAN;
+    double n = effective_count(moments), squares = moments_central(moments, 2);
+    if (!has_more_than(n, 2)) return NAN;
     if (squares == 0) return 0;
-    return n * sqrt(n - 1) / (n - 2) * (moments_central(moments, 3) / squares / sqrt(squares));
+    double ratio = moments_central(moments, 3) / squares / sqrt(squares / moments->count);
+    return sqrt(n * (n - 1)) / (n - 2) * ratio;
 }
 
 double moments_kurtosis(const Moments *moments) {
-    double n = moments->count, squares = moments_central(moments, 2);
-    if (n <= 3) return NAN;
+    double n = effective_count(moments), squares = moments_central(moments, 2);
+    if (!has_more_than(n, 3)) return NAN;
     if (squares == 0) return 0;
-    double ratio = moments_central(moments, 4) / squares / squares;
-    return (n - 1) / ((n - 2) * (n - 3)) * (n * (n + 1) * ratio - 3 * (n - 1));
+    double ratio = moments_central(moments, 4) / squares / (squares / moments->count);
+    return (n - 1) / ((n - 2) * (n - 3)) * ((n + 1) * ratio - 3 * (n - 1));
 }
 
 /* ---- The table ---- */
 
 /* The fields of Moments, in its order. */
-enum { COUNT, SUM, CARRY, LEAST, MOST, ORIGIN, FIRSTS, SQUARES, CUBES, FOURTHS, FIELDS };
+enum {
+    COUNT,
+    SUM,
+    CARRY,
+    LEAST,
+    MOST,
+    ORIGIN,
+    FIRSTS,
+    SQUARES,
+    CUBES,
+    FOURTHS,
+    SCALED,
+    SCALED_SQUARES,
+    FIELDS
+};
 _Static_assert(sizeof(Moments) == FIELDS * sizeof(double), "Moments is copied field by field");
 
 enum { CACHE_LINE = 64 };
 static const Moments no_moments = {.min = INFINITY, .max = -INFINITY};
 
-ALWAYS_INLINE size_t field_count(bool shape) {
-    return shape ? FIELDS : CUBES;
+/* Those that adding a row touches. */
+ALWAYS_INLINE size_t summed_fields(bool shape) {
+    return shape ? SCALED : CUBES;
+}
+
+static size_t field_count(const MomentTable *table) {
+    return table->scales ? FIELDS : summed_fields(table->shape);
 }
 
 size_t moment_table_stride(const MomentTable *table) {
-    return field_count(table->shape) * table->width;
+    return field_count(table) * table->width;
 }
 
 bool moment_table_extend(MomentTable *table, size_t count) {
@@ -147,7 +189,7 @@ void moment_table_free(MomentTable *table) {
 Moments moment_table_get(const MomentTable *table, size_t group, size_t column) {
     const double *cell = table->cells + group * moment_table_stride(table) + column;
     double fields[FIELDS] = {0};
-    for (size_t i = 0; i < field_count(table->shape); i++) fields[i] = cell[i * table->width];
+    for (size_t i = 0; i < field_count(table); i++) fields[i] = cell[i * table->width];
     Moments moments;
     memcpy(&moments, fields, sizeof moments);
     return moments;
@@ -157,7 +199,7 @@ void moment_table_set(MomentTable *table, size_t group, size_t column, const Mom
     double *cell = table->cells + group * moment_table_stride(table) + column;
     double fields[FIELDS];
     memcpy(fields, moments->count == 0 ? &no_moments : moments, sizeof fields);
-    for (size_t i = 0; i < field_count(table->shape); i++) cell[i * table->width] = fields[i];
+    for (size_t i = 0; i < field_count(table); i++) cell[i * table->width] = fields[i];
 }
 
 void moment_table_merge(MomentTable *table, size_t group, size_t column, const Moments *moments) {
@@ -174,7 +216,7 @@ typedef Lanes UnalignedLanes __attribute__((aligned(sizeof(double))));
 typedef int64_t Mask __attribute__((vector_size(LANES * sizeof(double))));
 
 typedef struct Tile {
-    Lanes fields[FIELDS];
+    Lanes fields[SCALED];
 } Tile;
 
 #define KEEP(mask, lanes) ((Lanes)((mask) & (Mask)(lanes)))
@@ -234,11 +276,11 @@ static __attribute__((noinline)) void recentre(MomentTable *table, size_t group,
 ALWAYS_INLINE void scatter_columns(MomentTable *table, const double *numbers,
                                    const uint32_t *groups, size_t count, size_t first, size_t used,
                                    bool shape) {
-    size_t width = table->width, fields = field_count(shape);
+    size_t width = table->width, fields = summed_fields(shape), stride = moment_table_stride(table);
     double *cells = table->cells + first;
     for (size_t row = 0; row < count; row++) {
         size_t group = groups ? groups[row] : 0;
-        double *cell = cells + group * fields * width;
+        double *cell = cells + group * stride;
         Tile tile = {0};
 #pragma GCC unroll 10
         for (size_t i = 0; i < fields; i++) load(&tile.fields[i], cell + i * width, used);
@@ -277,8 +319,8 @@ ALWAYS_INLINE void sum_lanes(Tile *result, const double *numbers, size_t count, 
 
 static void merge_lanes(MomentTable *table, const Tile *tile, size_t first) {
     for (size_t lane = 0; lane < LANES; lane++) {
-        double fields[FIELDS];
-        for (size_t i = 0; i < FIELDS; i++) fields[i] = tile->fields[i][lane];
+        double fields[FIELDS] = {0};
+        for (size_t i = 0; i < SCALED; i++) fields[i] = tile->fields[i][lane];
         Moments moments;
         memcpy(&moments, fields, sizeof moments);
         moment_table_merge(table, 0, (first + lane) % table->width, &moments);

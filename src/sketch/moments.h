@@ -15,12 +15,15 @@
 typedef struct Moments {
     double count, sum, carry, min, max, origin;
     double powers[4]; /* the sums of (value - origin)^1 to ^4 */
+    /* The part of `count` that has been scaled, and the sum of its weights' squares. */
+    double scaled, scaled_squares;
 } Moments;
 
 void moments_merge(Moments *into, const Moments *from);
 void moments_scale(Moments *moments, double factor);
 
-/* As pandas defines them: the sample forms, and NaN for too few values. */
+/* As pandas defines them: the sample forms, and NaN for too few values. Once weights differ, the
+ * size of the sample is Kish's effective one, as in pandas' ewm. */
 double moments_sum(const Moments *moments);
 double moments_mean(const Moments *moments);
 double moments_variance(const Moments *moments);
@@ -33,10 +36,11 @@ double moments_central(const Moments *moments, int power);
 /* ---- Many columns and groups ---- */
 
 /* Each group holds each field for all its columns side by side, so that a row is added in vector
- * steps. Set `width` and `shape`, and leave the rest 0. */
+ * steps. Set the first three fields, and leave the rest 0. */
 typedef struct MomentTable {
     size_t width;
-    bool shape; /* keep third and fourth powers */
+    bool shape;  /* keep third and fourth powers */
+    bool scales; /* keep what moments_scale needs */
     double *cells;
     size_t count, capacity; /* of groups */
 } MomentTable;

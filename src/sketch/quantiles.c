@@ -21,7 +21,7 @@ enum {
 
 typedef struct Strata {
     Cuts cuts;
-    double gaps[STRATA]; /* the mean weight between picks; the first is the least */
+    double gaps[STRATA]; /* the mean weight between picks; the first stays as cut */
     double due[STRATA];  /* the weight at which the next pick is made */
     Point held[STRATA];  /* the latest value, and the weight since the last pick */
 } Strata;
@@ -162,7 +162,9 @@ static bool pend(Quantiles *sketch, Point point, size_t exact_limit) {
 static __attribute__((noinline)) bool pick(Quantiles *sketch, size_t stratum) {
     Strata *strata = &sketch->digest->strata;
     Point point = strata->held[stratum];
-    strata->gaps[stratum] = MAX(strata->gaps[stratum] * GAP_NARROWING, strata->gaps[0]);
+    /* Rising or falling values crowd an end, and do no harm there. */
+    double least = stratum == 0 || stratum == STRATA - 1 ? strata->gaps[0] : strata->gaps[0] / 4;
+    strata->gaps[stratum] = MAX(strata->gaps[stratum] * GAP_NARROWING, least);
     draw_next_pick(sketch->digest, stratum);
     return points_append(&sketch->pending, point);
 }

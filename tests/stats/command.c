@@ -70,6 +70,12 @@ Test(command, decay_weighs_every_statistic_but_extremes_and_distinct) {
            "'top':[{'value':10,'count':3},{'value':0,'count':1.5}]}");
 }
 
+Test(command, a_faded_group_keeps_its_variance) {
+    expect("g,x\na,1\na,3\nb,5\nb,5\nb,5\nb,5\n", "--by g --batch 2 --decay 1 --stats count,var",
+           "{'group':'a','column':'x','count':0.5,'var':2},"
+           "{'group':'b','column':'x','count':3,'var':0}");
+}
+
 Test(command, an_unknown_statistic_is_a_wrong_call) {
     const char *names[] = {"average", "p101", "p", "p1.2.3", "p-1", "p1e1"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {

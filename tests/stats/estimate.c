@@ -152,6 +152,16 @@ Test(estimate, a_group_in_too_few_blocks_is_never_tight) {
     close_source(&source);
 }
 
+Test(estimate, the_command_stops_early_only_where_it_can) {
+    shell_ok("(echo x; seq 1000000) > rising.csv");
+    const char *early = "shoal stats --stats mean --until-error 5% --format json";
+    const char *first = shell_ok("%s rising.csv", early);
+    ASSERT_CONTAINS(first, "\"intervals\"");
+    cr_assert_str_eq(shell_ok("%s rising.csv --threads 1", early), first);
+    cr_assert_str_neq(shell_ok("%s rising.csv --seed 2", early), first);
+    ASSERT_CONTAINS(shell_ok("cat rising.csv | %s", early), "500000.5}");
+}
+
 Test(estimate, a_target_needs_a_statistic_with_an_interval) {
     Error error;
     cr_assert(estimator_check_target(&(Context){.settings.stats = "min,p5"}, &error));

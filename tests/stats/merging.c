@@ -122,7 +122,7 @@ Test(merging, decay_weighs_each_row_by_its_age) {
     ShoalResult *result = result_of(table_rows(&table, 0, ROWS),
                                     "stats=count,missing,mean,var by=g batch=3 decay=0.02");
     for (size_t group = 0; group < GROUPS; group++) {
-        double rows = 0, count = 0, sum = 0, squares = 0;
+        double rows = 0, count = 0, sum = 0, squares = 0, squared_weights = 0;
         for (size_t row = 0; row < ROWS; row++) {
             if (!table.groups[row].bytes || table.groups[row].bytes[1] != (char)('0' + group))
                 continue;
@@ -131,12 +131,13 @@ Test(merging, decay_weighs_each_row_by_its_age) {
             rows += weight;
             if (isnan(y)) continue;
             count += weight;
+            squared_weights += weight * weight;
             sum += weight * y;
             squares += weight * y * y;
         }
         const char *names[] = {"count", "missing", "mean", "var"};
         double right[] = {count, rows - count, sum / count,
-                          (squares - sum * sum / count) / (count - 1)};
+                          (squares - sum * sum / count) / (count - squared_weights / count)};
         for (size_t i = 0; i < COUNT_OF(names); i++)
             cr_assert_float_eq(shoal_result_number(result, "stats/%zu/%s", 3 * group + 1, names[i]),
                                right[i], 1e-10, "%s of group %zu", names[i], group);

@@ -24,6 +24,7 @@ Summary *summary_new(const Context *context, Needs needs) {
     summary->texts = context->columns.text_count;
     summary->moments.width = needs.moments ? summary->numbers : 0;
     summary->moments.shape = needs.shape;
+    summary->moments.scales = context->settings.decay > 0;
     return summary;
 }
 
