@@ -19,14 +19,13 @@ static bool has_rows(const Input *input) {
 
 static bool read_block(Run *run, Input *input, int wait_ms, Error *error) {
     ReadState state;
-    input->used = input->block.count = 0;
     if (!reader_next(input->reader, wait_ms, &input->block, &state, error)) {
         /* The rows before a bad one are kept, so the run can resume once that is mended. */
         Error ignored;
-        input->block.count = 0;
-        run_checkpoint(run, &ignored);
+        if (error->status == SHOAL_BAD_DATA) run_checkpoint(run, &ignored);
         return false;
     }
+    input->used = 0;
     if (state != READ_ROWS) input->block.count = 0;
     input->ended = state == READ_ENDED;
     return !input->ended ||
