@@ -154,6 +154,30 @@ static bool refit_records(Block *block, const Plan *plan) {
     return split;
 }
 
+/* Added cells must fall under their names, so a row gets as many separators as the header. */
+static void even_out_records(Block *block, const Plan *plan) {
+    char separator = plan->layout->dialect.separator;
+    size_t width = plan->layout->field_count;
+    for (size_t row = 0; row < block->rows.count; row++) {
+        const uint32_t *marks = block->marks + block->firsts[row];
+        Extent extent = block->extents[row];
+        size_t cells = 1;
+        while (cells < width && marks[cells] + 1 < extent.end) cells++;
+        if (cells == width && marks[cells] + 1 == extent.end) continue;
+        size_t ending =
+            extent.end - extent.start > 1 && memcmp(block->bytes + extent.end - 2, "\r\n", 2) == 0
+                ? 2
+                : 1;
+        size_t kept = MIN(marks[cells], extent.end - ending) - extent.start, added = width - cells;
+        char *record = ARENA_NEW(&block->arena, char, kept + added + ending);
+        if (!record) return;
+        memcpy(record, block->bytes + extent.start, kept);
+        memset(record + kept, separator, added);
+        memcpy(record + kept + added, block->bytes + extent.end - ending, ending);
+        block->records[row] = (ShoalText){record, kept + added + ending};
+    }
+}
+
 bool csv_parse(Block *block, const Plan *plan) {
     if (!RESERVE(block->marks, block->mark_capacity, block->length + MARGIN)) return false;
     block->marks[0] = UINT32_MAX; /* one before the first byte */
@@ -166,8 +190,9 @@ bool csv_parse(Block *block, const Plan *plan) {
     for (size_t i = 0; i < plan->wanted_count; i++) least = MAX(least, plan->fields[i] + (size_t)1);
     if (!block_reserve_rows(block, plan, MIN(scan.row_count, scan.mark_count / least)))
         return false;
-    if (scan.mark_count != scan.row_count * width || !find_even_rows(block, plan, &scan, width))
-        find_uneven_rows(block, plan, &scan);
+    bool even =
+        scan.mark_count == scan.row_count * width && find_even_rows(block, plan, &scan, width);
+    if (!even) find_uneven_rows(block, plan, &scan);
     block->lines = scan.quoted_breaks ? count_lines(block->bytes, block->consumed) : scan.row_count;
     block->has_quoted_breaks = block->lines != scan.row_count;
 
@@ -176,5 +201,6 @@ bool csv_parse(Block *block, const Plan *plan) {
     grid_convert(block, plan, &(Grid){plan->fields, scan.ascii, scan.plain && !padded});
     if (plan->leader) return refit_records(block, plan);
     if (plan->records) block_own_records(block);
+    if (plan->records && plan->number_count && !even) even_out_records(block, plan);
     return true;
 }

@@ -10,6 +10,9 @@
 
 enum { DECIMAL_WIDTH = 16, DECIMAL_GROUP = 8 };
 
+/* The most cells at a time, which stay in the first-level cache. */
+enum { DECIMAL_BATCH = 256 };
+
 /* A cell's bytes, aligned to the right after zeros. */
 typedef unsigned char Decimal __attribute__((vector_size(DECIMAL_WIDTH)));
 
@@ -40,3 +43,8 @@ ALWAYS_INLINE Decimal decimal_stage(const char *end, size_t length) {
 /* Gives NaN for any cell but -?digits[.digits], and false if there was one. Both arrays must have
  * room for `count` rounded up to a DECIMAL_GROUP. */
 bool decimals_parse(SimdLevel simd, Decimal *cells, size_t count, char mark, double *numbers);
+
+/* The same for cells longer than DECIMAL_WIDTH, each staged as its last bytes and those before. It
+ * also gives NaN for more than 19 digits, and for a few cells that it cannot be sure to round. */
+void decimals_parse_long(SimdLevel simd, Decimal *fronts, Decimal *backs, size_t count, char mark,
+                         double *numbers);

@@ -1,5 +1,5 @@
-/* The body of decimals_parse for one vector width, included once for each. It needs WIDTH in
- * bytes, TARGET, NAME(name), OP(intrinsic), SHIFT_LANES, and NAME(scales) and NAME(interleave). */
+/* The vector loops of decimal.c, included once for each width. They need WIDTH in bytes, TARGET,
+ * NAME(name), OP(intrinsic), SHIFT_LANES, and the functions NAME(scales) and NAME(interleave). */
 
 typedef unsigned char NAME(Bytes) __attribute__((vector_size(WIDTH)));
 typedef signed char NAME(Signed) __attribute__((vector_size(WIDTH)));
@@ -18,10 +18,11 @@ typedef struct Lanes {
     Words minus, wrong;
 } Lanes;
 
-TARGET ALWAYS_INLINE Lanes NAME(read_lanes)(const Decimal *cells, char mark) {
+TARGET ALWAYS_INLINE Lanes NAME(read_lanes)(const Decimal *cells, char mark,
+                                            long long last_limits) {
     const Words zero = {0};
     const Words places = OP(unpacklo_epi64)(zero + 0x0706050403020100, zero + 0x0f0e0d0c0b0a0908);
-    const Words last_is_digit = OP(unpacklo_epi64)(zero - 1, zero + 0x09ffffffffffffff);
+    const Words last_is_digit = OP(unpacklo_epi64)(zero - 1, zero + last_limits);
     Bytes text;
     memcpy(&text, cells, sizeof text);
     Bytes digits = text - '0';
@@ -49,24 +50,40 @@ TARGET ALWAYS_INLINE Doubles NAME(small_to_double)(Words small) {
     return (Doubles)(small | 0x4330000000000000) - 0x1p52;
 }
 
-TARGET static bool NAME(parse)(const Decimal *cells, size_t count, char mark, double *numbers) {
+TARGET static void NAME(split)(const Decimal *cells, size_t count, char mark, bool ends_cell,
+                               Parts *parts) {
     enum { CELLS = WIDTH / DECIMAL_WIDTH };
-    Words any_wrong = {0};
+    long long last_limits = ends_cell ? 0x09ffffffffffffff : -1;
     for (size_t i = 0; i < count; i += (size_t)2 * CELLS) {
-        Lanes a = NAME(read_lanes)(cells + i, mark), b = NAME(read_lanes)(cells + i + CELLS, mark);
-        Words eights = OP(madd_epi16)(OP(packus_epi32)(a.quads, b.quads), OP(set1_epi32)(0x12710));
+        Lanes a = NAME(read_lanes)(cells + i, mark, last_limits),
+              b = NAME(read_lanes)(cells + i + CELLS, mark, last_limits);
+        Words eights = NAME(interleave)(
+            OP(madd_epi16)(OP(packus_epi32)(a.quads, b.quads), OP(set1_epi32)(0x12710)));
+        Words facts = NAME(interleave)(OP(unpacklo_epi64)(a.point, b.point) |
+                                       (NAME(any_in_lane)(a.minus, b.minus) & INT64_MIN) |
+                                       (NAME(any_in_lane)(a.wrong, b.wrong) & WRONG));
+        memcpy(parts->eights + i, &eights, sizeof eights);
+        memcpy(parts->facts + i, &facts, sizeof facts);
+    }
+}
+
+TARGET static bool NAME(scale)(const Parts *parts, size_t count, double *numbers) {
+    enum { CELLS = WIDTH / sizeof(double) };
+    Words all_facts = {0};
+    for (size_t i = 0; i < count; i += CELLS) {
+        Words eights, facts;
+        memcpy(&eights, parts->eights + i, sizeof eights);
+        memcpy(&facts, parts->facts + i, sizeof facts);
         Doubles whole = NAME(small_to_double)(eights & 0xffffffff) * 1e8 +
                         NAME(small_to_double)(OP(srli_epi64)(eights, 32));
-        Words places = -OP(unpacklo_epi64)(a.point, b.point) & (DECIMAL_WIDTH - 1);
-        Words wrong = NAME(any_in_lane)(a.wrong, b.wrong);
-        Words sign = NAME(any_in_lane)(a.minus, b.minus) & INT64_MIN;
-        Words result = NAME(interleave)((Words)(whole / NAME(scales)(places)) | sign | wrong);
+        Words result =
+            (Words)(whole / NAME(scales)(-facts & (DECIMAL_WIDTH - 1))) | (facts & ~POINT);
         memcpy(numbers + i, &result, sizeof result);
-        any_wrong |= wrong;
+        all_facts |= facts;
     }
     long long any = 0;
-    for (int i = 0; i < 2 * CELLS; i++) any |= any_wrong[i];
-    return !any;
+    for (size_t i = 0; i < CELLS; i++) any |= all_facts[i];
+    return !(any & WRONG);
 }
 
 #undef Bytes

@@ -5,9 +5,6 @@
 
 #include <math.h>
 
-/* Cells staged at a time, so that they stay in the first-level cache. */
-enum { STRIP = 512 };
-
 static inline ShoalText cell_at(const Block *block, size_t row, uint32_t place) {
     const uint32_t *marks = block->marks + block->firsts[row] + place;
     uint32_t start = marks[0] + 1;
@@ -22,66 +19,128 @@ ALWAYS_INLINE ShoalText shed(ShoalText cell) {
     return (ShoalText){cell.bytes + quoted, cell.length - 2 * quoted};
 }
 
+/* A number's cell, with one space of padding gone as well. */
+ALWAYS_INLINE ShoalText shed_number(ShoalText cell) {
+    cell = shed(cell);
+    size_t padded = (cell.length > 0) & (cell.bytes[0] == ' ');
+    return (ShoalText){cell.bytes + padded, cell.length - padded};
+}
+
 /* Some rows, and some of the wanted numbers of each: all of them, unless there is one row. */
 typedef struct Strip {
     size_t row, rows, column, columns;
+    const uint32_t *places; /* of those columns */
+    double *numbers;
 } Strip;
 
-ALWAYS_INLINE void stage(const Block *block, const uint32_t *places, Strip strip, bool plain,
-                         Decimal *restrict staged) {
+ALWAYS_INLINE void stage_cell(const char *bytes, const uint32_t *edges, bool plain, Decimal *out) {
+    uint32_t end = edges[1], length = end - edges[0] - 1;
+    ShoalText cell = {bytes + end - length, length};
+    if (!plain) cell = shed_number(cell);
+    *out = decimal_stage(cell.bytes + cell.length, cell.length);
+}
+
+/* The inner loop runs along the longer side. */
+ALWAYS_INLINE void stage(const Block *block, Strip strip, bool plain, Decimal *restrict staged) {
     const char *bytes = block->bytes;
     const uint32_t *firsts = block->firsts + strip.row;
-    for (size_t column = 0; column < strip.columns; column++) {
-        const uint32_t *marks = block->marks + places[strip.column + column];
+    for (size_t row = 0; row < strip.rows && strip.rows < strip.columns; row++) {
+        const uint32_t *marks = block->marks + firsts[row];
+#pragma GCC unroll 4
+        for (size_t column = 0; column < strip.columns; column++)
+            stage_cell(bytes, marks + strip.places[column], plain, staged++);
+    }
+    for (size_t column = 0; column < strip.columns && strip.rows >= strip.columns; column++) {
+        const uint32_t *marks = block->marks + strip.places[column];
         Decimal *out = staged + column;
 #pragma GCC unroll 4
-        for (size_t row = 0; row < strip.rows; row++, out += strip.columns) {
-            const uint32_t *edges = marks + firsts[row];
-            uint32_t end = edges[1], length = end - edges[0] - 1;
-            ShoalText cell = {bytes + end - length, length};
-            if (!plain) {
-                cell = shed(cell);
-                size_t padded = (cell.length > 0) & (cell.bytes[0] == ' ');
-                cell = (ShoalText){cell.bytes + padded, cell.length - padded};
-            }
-            *out = decimal_stage(cell.bytes + cell.length, cell.length);
-        }
+        for (size_t row = 0; row < strip.rows; row++, out += strip.columns)
+            stage_cell(bytes, marks + firsts[row], plain, out);
     }
 }
 
-static void finish_strip(Block *block, const Plan *plan, const Grid *grid, Strip strip,
-                         double *numbers) {
-    const Dialect *dialect = &plan->layout->dialect;
-    for (size_t row = strip.row; row < strip.row + strip.rows; row++)
-        for (size_t column = strip.column; column < strip.column + strip.columns;
-             column++, numbers++) {
-            if (!isnan(*numbers)) {
-                if (missing_number(plan->missing, *numbers)) *numbers = NAN;
-                continue;
-            }
-            ShoalText cell = cell_bare(cell_at(block, row, grid->places[column]), dialect);
-            Fault fault = cell_read_number(cell, dialect, plan->missing, numbers);
-            if (fault) block_reject_cell(block, plan, row, column, cell, fault);
+/* A cell of a strip that has no number yet. */
+typedef struct Leftover {
+    uint16_t row, column;
+} Leftover;
+
+static size_t find_leftovers(Strip strip, Leftover *leftovers) {
+    size_t count = 0;
+    for (size_t row = 0; row < strip.rows; row++)
+        for (size_t column = 0; column < strip.columns; column++) {
+            leftovers[count] = (Leftover){(uint16_t)row, (uint16_t)column};
+            count += isnan(*strip.numbers++) != 0;
         }
+    return count;
 }
 
-static void convert_strip(Block *block, const Plan *plan, const Grid *grid, Strip strip) {
-    _Alignas(64) Decimal staged[STRIP];
-    if (grid->plain) stage(block, grid->places, strip, true, staged);
-    else stage(block, grid->places, strip, false, staged);
-    double *numbers = block->numbers + strip.row * plan->number_count + strip.column;
-    if (!decimals_parse(plan->simd, staged, strip.rows * strip.columns,
-                        plan->layout->dialect.decimal_mark, numbers) ||
-        plan->missing->number_count)
-        finish_strip(block, plan, grid, strip, numbers);
+/* Reads the long decimals among the leftovers, and gives how many are still left. */
+static size_t convert_long(const Block *block, const Plan *plan, Strip strip, Leftover *leftovers,
+                           size_t count) {
+    _Alignas(64) Decimal fronts[DECIMAL_BATCH], backs[DECIMAL_BATCH];
+    bool any_long = false;
+    for (size_t i = 0; i < count; i++) {
+        ShoalText cell = shed_number(
+            cell_at(block, strip.row + leftovers[i].row, strip.places[leftovers[i].column]));
+        size_t excess = cell.length - DECIMAL_WIDTH;
+        bool is_long = excess - 1 < DECIMAL_WIDTH;
+        any_long |= is_long;
+        backs[i] = decimal_stage(cell.bytes + cell.length, is_long ? DECIMAL_WIDTH : 0);
+        fronts[i] = decimal_stage(cell.bytes + cell.length - DECIMAL_WIDTH, excess);
+    }
+    if (!any_long) return count;
+    double numbers[DECIMAL_BATCH];
+    decimals_parse_long(plan->simd, fronts, backs, count, plan->layout->dialect.decimal_mark,
+                        numbers);
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        Leftover cell = leftovers[i];
+        strip.numbers[cell.row * strip.columns + cell.column] = numbers[i];
+        leftovers[left] = cell;
+        left += isnan(numbers[i]) != 0;
+    }
+    return left;
+}
+
+static void convert_leftovers(Block *block, const Plan *plan, Strip strip) {
+    const Dialect *dialect = &plan->layout->dialect;
+    Leftover leftovers[DECIMAL_BATCH + 1];
+    size_t count = find_leftovers(strip, leftovers);
+    if (plan->simd != SIMD_BASELINE) count = convert_long(block, plan, strip, leftovers, count);
+    for (size_t i = 0; i < count; i++) {
+        size_t row = leftovers[i].row, column = leftovers[i].column;
+        ShoalText cell = cell_bare(cell_at(block, strip.row + row, strip.places[column]), dialect);
+        Fault fault = cell_read_number(cell, dialect, plan->missing,
+                                       &strip.numbers[row * strip.columns + column]);
+        if (fault)
+            block_reject_cell(block, plan, strip.row + row, strip.column + column, cell, fault);
+    }
+}
+
+static void convert_strip(Block *block, const Plan *plan, bool plain, Strip strip) {
+    _Alignas(64) Decimal staged[DECIMAL_BATCH];
+    size_t count = strip.rows * strip.columns;
+    if (plain) stage(block, strip, true, staged);
+    else stage(block, strip, false, staged);
+    if (!decimals_parse(plan->simd, staged, count, plan->layout->dialect.decimal_mark,
+                        strip.numbers))
+        convert_leftovers(block, plan, strip);
+    for (size_t i = 0; i < plan->missing->number_count; i++) {
+        double missing = plan->missing->numbers[i];
+        for (size_t j = 0; j < count; j++)
+            strip.numbers[j] = strip.numbers[j] == missing ? NAN : strip.numbers[j];
+    }
 }
 
 static void convert_numbers(Block *block, const Plan *plan, const Grid *grid) {
-    size_t width = plan->number_count, count = block->rows.count, rows = MAX(STRIP / width, 1);
+    size_t width = plan->number_count, count = block->rows.count,
+           rows = MAX(DECIMAL_BATCH / width, 1);
     for (size_t row = 0; row < count; row += rows) {
-        for (size_t column = 0; column < width; column += STRIP)
-            convert_strip(block, plan, grid,
-                          (Strip){row, MIN(rows, count - row), column, MIN(STRIP, width - column)});
+        for (size_t column = 0; column < width; column += DECIMAL_BATCH)
+            convert_strip(block, plan, grid->plain,
+                          (Strip){row, MIN(rows, count - row), column,
+                                  MIN(DECIMAL_BATCH, width - column), grid->places + column,
+                                  block->numbers + row * width + column});
         if (block->failed && block->failed_at <= block->extents[row].start) return;
     }
 }

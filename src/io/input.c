@@ -86,7 +86,9 @@ bool input_detect(Input *input, Head head, bool needs_types, double deadline, Er
         if (!input_read_head(input, input->head_goal,
                              timed ? fmin(deadline, input->quiet_at) : deadline, &grew, error))
             return false;
-        if (grew && !timed) input->quiet_at = clock_seconds() + HEAD_PATIENCE;
+        if (grew && !timed)
+            input->quiet_at =
+                clock_seconds() + (source_facts(input->source)->followed ? 0 : HEAD_PATIENCE);
         bool quiet = !grew && timed && clock_seconds() >= input->quiet_at;
         if (quiet) input->quiet_at = 0;
         if (quiet || input->drained || input->head.length >= input->head_goal) {
@@ -125,8 +127,8 @@ bool input_read(Input *input, Reading *reading, Error *error) {
 /* ---- Plain files ---- */
 
 static void supply_line_end(Block *block) {
-    block->supplied_end = true;
-    block->bytes[block->length++] = '\n';
+    block->supplied_end = block->bytes[block->length - 1] != '\r';
+    if (block->supplied_end) block->bytes[block->length++] = '\n';
 }
 
 static bool load_array(const Input *input, uint64_t offset, size_t size, Block *block,

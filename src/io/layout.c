@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "io/names.h"
 #include "io/scan.h"
+#include "io/timestamp.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -97,11 +98,19 @@ static bool is_figure(ShoalText cell) {
     return points <= 1;
 }
 
+static bool could_be_date(ShoalText cell) {
+    double seconds;
+    return cell.length >= 8 && cell.length <= 14 && cell.length % 2 == 0 &&
+           (starts_with(cell, "19") || starts_with(cell, "20")) &&
+           timestamp_parse((ShoalText){cell.bytes, 8}, "%Y%m%d", '.', &seconds);
+}
+
 void field_observe(Field *field, ShoalText cell, const Head *head, Layout *layout) {
     if (missing_word(head->missing, cell)) return;
     double number;
     if (cell_spells_number(cell, '.', &number) || cell_spells_number(cell, ',', &number)) {
         field->numbers += !missing_number(head->missing, number);
+        field->dates += could_be_date(cell);
         return;
     }
     if (field->texts++ == 0) {

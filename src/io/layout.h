@@ -17,6 +17,7 @@ typedef struct Field {
     const char *name;
     bool nameless;
     size_t numbers, texts;
+    size_t dates; /* of the numbers, those that could be dates, as 20240131 could */
     ShoalText first_text;
     bool texts_differ;
     bool has_figures;   /* some text was a number with a unit or a currency sign */

@@ -198,7 +198,12 @@ static bool want_time(Plan *plan, Finder *finder, const char *list, Error *error
             return FAIL(error, SHOAL_BAD_CALL, "--time takes at most %d columns", TIME_PARTS);
         want(plan, field, NULL);
     }
-    return true;
+    if (plan->time_count != 1 || plan->options->time_format) return true;
+    const Field *time = &plan->layout->fields[plan->fields[plan->wanted_count - 1]];
+    return !time->dates || time->dates < time->numbers ||
+           FAIL(error, SHOAL_BAD_DATA,
+                "the times may be dates or epoch numbers; give --time-format, such as %%Y%%m%%d or "
+                "s");
 }
 
 static bool fit_records(Plan *plan, Finder *finder, const Layout *leader, Error *error) {

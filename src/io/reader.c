@@ -139,8 +139,9 @@ static bool find_columns(Reader *reader, Error *error) {
     bool patient = !reader->leader;
     while (reader->file < setup->path_count) {
         if (!reader_start_file(reader, patient ? clock_seconds() + 0.1 : 0, error)) return false;
-        if (reader->leader || (setup->interrupted && atomic_load(setup->interrupted))) break;
+        if (reader->leader) break;
         if (reader->started) reader_end_file(reader);
+        if (setup->interrupted && atomic_load(setup->interrupted)) reader->file = setup->path_count;
     }
     return true;
 }

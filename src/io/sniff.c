@@ -91,7 +91,7 @@ static bool beats(const Sample *rival, const Sample *best, const Dialect *dialec
         (first->cells == 1 || (first->cells == 2 && first->numbers == 2)))
         return false;
     if (rival->separator == ' ' && best->width < 2)
-        return rival->number_share > 0 || rival->count == 1;
+        return rival->count == 1 || (rival->number_share > 0 && 2 * rival->votes > rival->count);
     if (best->width < 2) return true;
     bool more_numbers = rival->number_share > best->number_share;
     if (rival->separator == ' ') return rival->votes > best->votes && more_numbers;

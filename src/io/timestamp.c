@@ -41,13 +41,14 @@ static double take_fraction(Cursor *cursor) {
     return digits / scale;
 }
 
-static bool days_since_1970(int year, int month, int day, double *days) {
+static inline bool days_since_1970(int year, int month, int day, double *days) {
     static const int before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
     if (year < 1 || month < 1 || month > 12) return false;
-    bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    unsigned past = (unsigned)year - 1;
+    bool leap = past % 4 == 3 && (past % 100 != 99 || past % 400 == 399);
     if (day < 1 || day > before[month] - before[month - 1] + (leap && month == 2)) return false;
-    int past = year - 1, leap_days = past / 4 - past / 100 + past / 400 + (leap && month > 2);
-    *days = past * 365 + leap_days + before[month - 1] + day - 1 - 719162;
+    unsigned leap_days = past / 4 - past / 100 + past / 400 + (leap && month > 2);
+    *days = (int)(past * 365 + leap_days) + before[month - 1] + day - 1 - 719162;
     return true;
 }
 
@@ -101,14 +102,45 @@ static bool take_offset(Cursor *cursor, int *offset) {
     return hours >= 0 && hours < 24 && minutes >= 0 && minutes < 60;
 }
 
+static inline int two_digits(const char *at) {
+    return at[0] * 10 + at[1] - '0' * 11;
+}
+
+/* "2024-01-31T12:00:00" is most of the times there are, and needs no searching. */
+static inline bool take_usual(Cursor *cursor, double *days, double *clock) {
+    static const char model[16] = "0000-00-00T00:00";
+    static const unsigned char most[16] = {9, 9, 9, 9, 0, 1, 9, 0, 3, 9, 255, 2, 9, 0, 5, 9};
+    typedef unsigned char Bytes __attribute__((vector_size(16)));
+    const char *at = cursor->at;
+    if (cursor->end - at < 19) return false;
+    Bytes digits, zeros, limits;
+    memcpy(&digits, at, sizeof digits);
+    memcpy(&zeros, model, sizeof zeros);
+    memcpy(&limits, most, sizeof limits);
+    Bytes beyond = (Bytes)(digits - zeros > limits);
+    uint64_t halves[2];
+    memcpy(halves, &beyond, sizeof halves);
+    if ((halves[0] | halves[1]) || (at[10] != 'T' && at[10] != ' ') || at[16] != ':' ||
+        at[17] < '0' || at[17] > '5' || !is_digit(at[18]) || two_digits(at + 11) > 23 ||
+        !days_since_1970(two_digits(at) * 100 + two_digits(at + 2), two_digits(at + 5),
+                         two_digits(at + 8), days))
+        return false;
+    *clock = two_digits(at + 11) * 3600 + two_digits(at + 14) * 60 + two_digits(at + 17);
+    cursor->at += 19;
+    if (take_one(cursor, '.') || take_one(cursor, ',')) *clock += take_fraction(cursor);
+    return true;
+}
+
 static bool parse_calendar(ShoalText text, double *seconds) {
     Cursor cursor = {text.bytes, text.bytes + text.length};
     double days, clock = 0;
     int offset = 0;
-    if (!take_date(&cursor, &days)) return false;
-    if ((take_one(&cursor, 'T') || take_one(&cursor, ' ') || take_one(&cursor, 't')) &&
-        !(take_clock(&cursor, &clock) && take_offset(&cursor, &offset)))
-        return false;
+    if (!take_usual(&cursor, &days, &clock)) {
+        if (!take_date(&cursor, &days)) return false;
+        bool has_clock = take_one(&cursor, 'T') || take_one(&cursor, ' ') || take_one(&cursor, 't');
+        if (has_clock ? !take_clock(&cursor, &clock) : cursor.at != cursor.end) return false;
+    }
+    if (!take_offset(&cursor, &offset)) return false;
     *seconds = days * 86400 - offset + clock;
     return cursor.at == cursor.end;
 }

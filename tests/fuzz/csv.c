@@ -1,0 +1,5 @@
+#include "tests/fuzz/reading.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    return fuzz_reading("", "a", data, size);
+}
