@@ -62,6 +62,14 @@ Test(shift, each_departure_is_flagged_and_a_new_level_is_learnt) {
     }
 }
 
+Test(shift, a_lasting_change_is_flagged_for_eight_windows) {
+    Series series = {job_with(windows[0]), {2}, 0, 0};
+    for (size_t window = 0; window < 50; window++)
+        cr_assert_eq(is_flagged(&series, window < 20 ? 0 : 1000, 0, 0), window >= 20 && window < 28,
+                     "window %zu", window);
+    shoal_job_free(series.job);
+}
+
 Test(shift, a_constant_is_flagged_only_when_it_changes) {
     Series series = {job_with(windows[0]), {1}, 0, 0};
     for (size_t window = 0; window < 20; window++) cr_assert_not(is_flagged(&series, 0, 0.1, 1));

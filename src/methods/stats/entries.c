@@ -155,7 +155,7 @@ static bool write_entry(const EntryWriter *writer, const Cell *cell, const char 
 
 bool entries_write(const EntryWriter *writer, Value *result, Error *error) {
     const Summary *summary = writer->summary;
-    const char *keys[STAT_LIMIT];
+    const char *keys[STAT_LIMIT] = {0};
     for (size_t i = 0; i < writer->plan->count; i++)
         keys[i] = value_key(result, writer->plan->stats[i].name);
     Value *list = value_list(result, "stats");

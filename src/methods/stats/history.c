@@ -10,6 +10,7 @@
 enum {
     MEMORY = 32,       /* windows; older ones fade */
     LEAST_WINDOWS = 5, /* before a score is given */
+    LASTING = 8,       /* flagged windows in a row, after which the past no longer applies */
     LARGEST_SCORE = 1000,
 };
 
@@ -33,7 +34,8 @@ typedef struct Past {
     Window usual;            /* running means over the windows before the latest */
     double between[SIGNALS]; /* the variances over them */
     Window latest;
-    double absences; /* windows in a row without a value */
+    double absences;   /* windows in a row without a value */
+    double departures; /* windows in a row that were flagged */
 } Past;
 enum { PAST_NUMBERS = sizeof(Past) / sizeof(double) };
 
@@ -55,9 +57,25 @@ static double usual_stray(const Past *past, size_t signal, double count) {
     return sqrt(past->between[signal] + spread * spread * (WANDER + MAX(unfilled, 1 / count)));
 }
 
+static double score_of(const Past *past, Window window, size_t signal) {
+    double distance = fabs(window.signals[signal] - past->usual.signals[signal]);
+    if (distance == 0) return 0;
+    /* What few windows show is often too small, as Student's t allows for. */
+    double doubt = 1 + 2 / past->windows + 20 / (past->windows * past->windows);
+    double score = distance / (usual_stray(past, signal, window.count) * doubt);
+    return MIN(score, LARGEST_SCORE);
+}
+
+static double shift_of(const Past *past, Window window) {
+    if (past->windows < LEAST_WINDOWS) return NAN;
+    return fmax(score_of(past, window, LEVEL), SPREAD_WEIGHT * score_of(past, window, SPREAD));
+}
+
 static void learn_latest(Past *past) {
     Window latest = past->latest;
     if (latest.count == 0) return;
+    past->departures = shift_of(past, latest) >= SHIFT_THRESHOLD ? past->departures + 1 : 0;
+    if (past->departures >= LASTING) *past = (Past){0};
     bool clips = past->windows >= LEAST_WINDOWS;
     past->windows = MIN(past->windows + 1, MEMORY);
     double rate = 1 / past->windows;
@@ -70,15 +88,6 @@ static void learn_latest(Past *past) {
     }
     past->usual.count += rate * (latest.count - past->usual.count);
     past->latest = (Window){0};
-}
-
-static double score_of(const Past *past, Window window, size_t signal) {
-    double distance = fabs(window.signals[signal] - past->usual.signals[signal]);
-    if (distance == 0) return 0;
-    /* What few windows show is often too small, as Student's t allows for. */
-    double doubt = 1 + 2 / past->windows + 20 / (past->windows * past->windows);
-    double score = distance / (usual_stray(past, signal, window.count) * doubt);
-    return MIN(score, LARGEST_SCORE);
 }
 
 static Past *pasts_of(History *history, size_t width, ShoalText group, Error *error) {
@@ -142,10 +151,7 @@ double history_shift(const History *history, size_t width, ShoalText group, size
     if (index == GROUP_ABSENT || window->count == 0) return NAN;
     Past past = history->pasts[index * width + column];
     if (!overlaps) learn_latest(&past);
-    if (past.windows < LEAST_WINDOWS) return NAN;
-    double level = score_of(&past, window_of(window), LEVEL);
-    double spread = SPREAD_WEIGHT * score_of(&past, window_of(window), SPREAD);
-    return MAX(level, spread);
+    return shift_of(&past, window_of(window));
 }
 
 bool history_pack(const History *history, size_t width, Buffer *out, Error *error) {

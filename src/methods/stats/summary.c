@@ -143,7 +143,7 @@ static void add_tallies(Summary *summary, const ShoalRows *rows, const uint32_t 
     if (!groups) tallies[TALLY_ROWS] += (double)rows->count;
     for (size_t row = 0; groups && row < rows->count; row++)
         tallies[groups[row] * stride + TALLY_ROWS]++;
-    for (size_t row = 0; texts && row < rows->count; row++) {
+    for (size_t row = 0; rows->texts && row < rows->count; row++) {
         double *counts = tallies + (groups ? groups[row] : 0) * stride + TALLY_TEXTS;
         for (size_t i = 0; i < texts; i++) counts[i] += rows->texts[row * texts + i].bytes != NULL;
     }
@@ -166,8 +166,10 @@ static bool add_quantiles(const Context *context, Summary *summary, const ShoalR
 /* A cell as a key. A number's key is its bytes, which are put in `number`. */
 static ShoalText cell_key(const Summary *summary, const ShoalRows *rows, size_t row, size_t column,
                           double *number) {
-    if (column >= summary->numbers)
+    bool is_text = column >= summary->numbers;
+    if (is_text && rows->texts)
         return rows->texts[row * summary->texts + column - summary->numbers];
+    if (is_text || !rows->numbers) return (ShoalText){0};
     *number = rows->numbers[row * summary->numbers + column] + 0.0; /* -0 counts as 0 */
     return (ShoalText){isnan(*number) ? NULL : (const char *)number, sizeof *number};
 }
