@@ -280,13 +280,14 @@ static bool rank_mergers(Solver *solver, const Solution *solution) {
 }
 
 static bool merge_clusters(Solver *solver, Solution *solution) {
+    size_t leeway = solution->count > solver->k ? (solution->count - solver->k) / 2 : 0;
     while (solution->count > solver->k) {
         if (!rank_mergers(solver, solution)) return false;
         size_t count = solution->count, excess = count - solver->k;
         uint32_t *merged = memset(solver->anchors, 0, count * sizeof *merged);
         double *weights = solution->weights;
         /* A pair is often listed twice. Looking further down would reach costly ones. */
-        for (size_t at = 0, end = MIN(2 * excess, count); at < end && excess > 0; at++) {
+        for (size_t at = 0, end = MIN(2 * excess + leeway, count); at < end && excess > 0; at++) {
             uint32_t a = solver->ranked[at].first, b = solver->ranked[at].second;
             if (merged[a] || merged[b]) continue;
             double *kept = center_at(solver, solution, a), *gone = center_at(solver, solution, b);

@@ -102,12 +102,12 @@ typedef struct Solve {
     double error, weight; /* within the pieces, and of them all */
 } Solve;
 
-/* Small problems get fresh starts and many swaps; large ones a few swaps. */
-static bool search(Solve *solve, bool first) {
+/* With any `keenness`, a small problem gets fresh starts and many swaps; otherwise a few swaps. */
+static bool search(Solve *solve, bool first, double keenness) {
     KmeansTask task = solve->task;
     double work =
         (double)task.points.count * (double)(task.k + 16) * (double)(task.points.width + 4);
-    double effort = SEARCH_WORK / work * (first ? 4 : 1);
+    double effort = SEARCH_WORK / work * keenness;
     task.starts = (size_t)fmin(effort / 4, 4);
     task.patience = (size_t)fmin(fmax(effort, first ? 4 : 2), 10);
     task.seed++;
@@ -131,7 +131,8 @@ static bool find_groups(KmeansModel *model, const View *view, bool settle, Solve
     bool changed = cost > MOVED * model->searched_cost || MOVED * cost < model->searched_cost;
     bool turned = (double)(view->rows - model->searched_rows) >= 2 * solve->weight;
     if (!settle && !changed && !turned) return true;
-    if (!search(solve, old->count < fit->count)) return false;
+    bool first = old->count < fit->count;
+    if (!search(solve, first, first ? 4 : settle)) return false;
     model->searched_rows = view->rows;
     model->searched_cost = (fit->cost + solve->error) / solve->weight;
     return true;
