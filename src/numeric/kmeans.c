@@ -263,16 +263,18 @@ static bool rank_mergers(Solver *solver, const Solution *solution) {
     Nearest *centers = nearest_new(centers_of(solver, solution), solver->task->simd);
     if (!centers) return false;
     const double *weights = solution->weights;
-    double *costs = solver->candidate;
+    double *distances = solver->candidate;
     for (uint32_t a = 0; a < solution->count; a++) {
-        nearest_distances(centers, center_at(solver, solution, a), costs);
-#pragma omp simd
-        for (size_t b = 0; b < solution->count; b++)
-            costs[b] *= weights[b] / (weights[a] + weights[b]) * weights[a];
-        Ranked best = {INFINITY, a, a};
-        for (uint32_t b = 0; b < solution->count; b++)
-            if (costs[b] < best.key && b != a) best = (Ranked){costs[b], a, b};
-        solver->ranked[a] = best;
+        nearest_distances(centers, center_at(solver, solution, a), distances);
+        uint32_t partner = a == 0;
+        double least =
+            INFINITY; /* the cost over this centre's weight; most pairs need no division */
+        for (uint32_t b = 0; b < solution->count; b++) {
+            if (distances[b] * weights[b] >= least * (weights[a] + weights[b]) || b == a) continue;
+            least = distances[b] * (weights[b] / (weights[a] + weights[b]));
+            partner = b;
+        }
+        solver->ranked[a] = (Ranked){least * weights[a], a, partner};
     }
     nearest_free(centers);
     qsort(solver->ranked, solution->count, sizeof(Ranked), by_key);

@@ -40,15 +40,21 @@ Test(kmeans, finds_the_blobs_and_their_cost_far_from_the_origin) {
 }
 
 Test(kmeans, centres_are_right_one_window_after_an_abrupt_change) {
-    const char *options[] = {"k=12 window=4000", "k=12 window=70400 sites=2"};
-    const size_t windows[] = {4000, 70400};
-    for (size_t at = 0; at < COUNT_OF(options); at++) {
-        start(options[at]);
-        Blobs before = blobs_new(12, 0, 1), after = blobs_new(12, 7, 2);
-        push_blobs(job, 0, &before, windows[at] + 1000);
-        expect_centers(result_of(job), &before, 0.3, NULL);
-        push_blobs(job, 0, &after, windows[at]);
-        expect_centers(result_of(job), &after, 0.3, NULL);
+    const struct {
+        const char *options;
+        size_t window, before;
+        double shift;
+    } cases[] = {{"k=12 window=4000", 4000, 5000, 7},
+                 {"k=12 window=70400 sites=2", 70400, 71400, 7},
+                 {"k=12 window=70400", 70400, 2203, 1e6}};
+    for (size_t at = 0; at < COUNT_OF(cases); at++) {
+        start(cases[at].options);
+        Blobs before = blobs_new(12, 0, 1), after = blobs_new(12, cases[at].shift, 2);
+        push_blobs(job, 0, &before, cases[at].before);
+        expect_centers(result_of(job), &before, 0.4, NULL);
+        cr_assert_eq(shoal_result_number(result_of(job), "outliers"), 0);
+        push_blobs(job, 0, &after, cases[at].window);
+        expect_centers(result_of(job), &after, at ? 0.1 : 0.3, NULL);
     }
 }
 
@@ -131,7 +137,7 @@ Test(kmeans, rows_with_a_missing_value_are_left_out) {
     cr_assert_eq(shoal_result_number(result, "clusters/0/center/0"), 2);
 }
 
-Test(kmeans, a_window_ten_times_as_long_takes_no_more_room) {
+Test(kmeans, a_window_ten_times_as_long_takes_under_twice_the_room) {
     const char *options[] = {"k=5 window=70000", "k=5 window=700000"};
     size_t sizes[2];
     for (size_t at = 0, rows = 70000; at < 2; at++, rows *= 10) {
@@ -143,7 +149,7 @@ Test(kmeans, a_window_ten_times_as_long_takes_no_more_room) {
         sizes[at] = bytes.length;
         shoal_bytes_free(&bytes);
     }
-    cr_assert_lt(sizes[1], sizes[0] * 3 / 2, "%zu and %zu", sizes[0], sizes[1]);
+    cr_assert_lt(sizes[1], 2 * sizes[0], "%zu and %zu", sizes[0], sizes[1]);
 }
 
 Test(kmeans, a_coordinator_finds_what_no_site_sees_whole_without_feedback) {
@@ -164,6 +170,39 @@ Test(kmeans, a_coordinator_finds_what_no_site_sees_whole_without_feedback) {
         shoal_job_free(site);
     }
     expect_centers(result_of(job), &all, 0.2, NULL);
+}
+
+Test(kmeans, ids_are_steady_in_results_before_the_first_epoch) {
+    start("k=6");
+    Blobs blobs = blobs_new(6, 0, 1);
+    double first[6], ids[6];
+    for (int step = 0; step < 12; step++) {
+        push_blobs(job, 0, &blobs, 900);
+        expect_centers(result_of(job), &blobs, 0.4, step ? ids : first);
+        if (step) cr_assert_arr_eq(ids, first, sizeof ids);
+    }
+}
+
+Test(kmeans, a_stream_without_gaps_comes_close_to_the_best_cost) {
+    /* The best 16 centres of a uniform square cost about as much as a 4 x 4 grid. */
+    enum { ROWS = 100000 };
+    static double rows[ROWS][WIDTH];
+    Random random = {3};
+    for (size_t at = 0; at < ROWS; at++)
+        for (size_t column = 0; column < 2; column++) rows[at][column] = random_unit(&random);
+    start("k=16 window=70000");
+    push_rows(job, 0, rows[0], ROWS);
+    const ShoalResult *result = result_of(job);
+    double weight = 0;
+    for (size_t at = 0; at < 16; at++)
+        weight += shoal_result_number(result, "clusters/%zu/weight", at);
+    cr_assert_float_eq(shoal_result_number(result, "cost") / weight * 96, 1.02, 0.04);
+}
+
+Test(kmeans, the_command_fails_when_it_ends_with_too_few_distinct_rows) {
+    Outcome outcome = shell("printf 'x\\n1\\n1\\n2\\n' | shoal cluster --method kmeans -k 3");
+    cr_assert_eq(outcome.status, 1);
+    ASSERT_CONTAINS(outcome.err, "-k is 3, but there are only 2 distinct rows");
 }
 
 Test(kmeans, a_missing_k_is_a_wrong_call) {

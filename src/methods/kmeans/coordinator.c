@@ -8,9 +8,8 @@
 #include <string.h>
 
 enum {
-    MOST_PIECES = 32768, /* past twice this many, they are merged as they are gathered */
-    ROWS_A_PIECE = 32,   /* a solve is cheap beside this many new rows for each piece */
-    FEW_ROWS = 20000,    /* centres of fewer rows are rough, and are renewed sooner */
+    ROWS_A_PIECE = 32, /* a solve is cheap beside this many new rows for each piece */
+    FEW_ROWS = 20000,  /* centres of fewer rows are rough, and are renewed sooner */
 };
 
 /* The cost of a row changes by this factor before the stream counts as having moved. */
@@ -19,10 +18,6 @@ enum {
 #define WORTH_A_JUMP 0.002
 /* A search may take as long as one Lloyd step of this many multiplications. */
 #define SEARCH_WORK 5e6
-
-const Summaries *pieces_in(const void *summary) {
-    return summary;
-}
 
 static bool is_newest(const View *view, size_t part) {
     return part + 1 == view->part_count || view->parts[part + 1].site != view->parts[part].site;
@@ -66,13 +61,6 @@ static bool has_moved(const Clusters *clusters, const Context *context, const Vi
     return done;
 }
 
-static size_t count_pieces(const View *view) {
-    size_t count = 0;
-    for (size_t part = 0; part < view->part_count; part++)
-        count += pieces_in(view->parts[part].summary)->count;
-    return count;
-}
-
 static bool is_overdue(const KmeansModel *model, const Context *context, const View *view) {
     const Summaries *groups = &model->clusters.groups;
     uint64_t fresh = view->rows - model->solved_rows;
@@ -80,20 +68,6 @@ static bool is_overdue(const KmeansModel *model, const Context *context, const V
     return groups->count < context->settings.k ||
            (double)fresh >= weight / (weight < FEW_ROWS ? 5 : 2) ||
            fresh >= ROWS_A_PIECE * count_pieces(view);
-}
-
-static bool gather_pieces(const Clusters *clusters, const Context *context, const View *view,
-                          Summaries *pieces, double *factors) {
-    size_t most = MAX(MOST_PIECES, 2 * report_budget(&context->settings));
-    if (!summaries_reserve(pieces, MIN(count_pieces(view), 2 * most))) return false;
-    for (size_t part = 0; part < view->part_count; part++) {
-        if (!summaries_gather(pieces, &view->parts[part], 1, pieces_in)) return false;
-        if (pieces->count > 2 * most &&
-            !(scale_for_site(&clusters->scale, context, pieces, NULL, 0, factors) &&
-              summaries_reduce(pieces, context, most, factors, NULL)))
-            return false;
-    }
-    return true;
 }
 
 typedef struct Solve {
@@ -179,11 +153,12 @@ static bool solve_view(KmeansModel *model, const Context *context, const View *v
                        Error *error) {
     Arena arena = {0};
     Summaries pieces = {.width = context->columns.number_count};
-    double *factors = ARENA_NEW(&arena, double, pieces.width);
-    bool done = factors && gather_pieces(&model->clusters, context, view, &pieces, factors) &&
+    double set_aside;
+    bool done = gather_pieces(&model->clusters.scale, context, view, &pieces, &set_aside) &&
                 scale_update(&model->clusters.scale, context, &pieces);
     done = done ? solve_pieces(model, context, view, settle, &pieces, &arena, error)
                 : FAIL_MEMORY(error);
+    if (done) model->clusters.outliers += set_aside;
     summaries_free(&pieces);
     arena_free(&arena);
     return done;

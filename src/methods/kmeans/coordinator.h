@@ -1,6 +1,7 @@
 /* The coordinator's half of k-means: a weighted solve over the sites' pieces. */
 #pragma once
 
+#include "methods/kmeans/gather.h"
 #include "methods/kmeans/site.h"
 #include "model/clusters.h"
 
@@ -11,8 +12,6 @@ typedef struct KmeansModel {
     uint64_t searched_rows; /* and when better ones were last looked for */
     double searched_cost;   /* of a row, after that search */
 } KmeansModel;
-
-const Summaries *pieces_in(const void *summary);
 
 bool kmeans_advance(const Context *context, void *state, const View *view, bool settle,
                     Error *error);
