@@ -1,4 +1,4 @@
-#include "base/memory.h"
+#include "numeric/nearest.h"
 #include "tests/kmeans/stream.h"
 #include "tests/support/shell.h"
 
@@ -193,10 +193,17 @@ Test(kmeans, a_stream_without_gaps_comes_close_to_the_best_cost) {
     start("k=16 window=70000");
     push_rows(job, 0, rows[0], ROWS);
     const ShoalResult *result = result_of(job);
-    double weight = 0;
-    for (size_t at = 0; at < 16; at++)
-        weight += shoal_result_number(result, "clusters/%zu/weight", at);
-    cr_assert_float_eq(shoal_result_number(result, "cost") / weight * 96, 1.02, 0.04);
+    double centers[16][WIDTH] = {0}, cost = 0;
+    for (size_t at = 0; at < 32; at++)
+        centers[at / 2][at % 2] =
+            shoal_result_number(result, "clusters/%zu/center/%zu", at / 2, at % 2);
+    for (size_t row = 0; row < ROWS; row++) {
+        double least = INFINITY;
+        for (size_t at = 0; at < 16; at++)
+            least = fmin(least, squared_distance(rows[row], centers[at], NULL, WIDTH));
+        cost += least;
+    }
+    cr_assert_lt(cost / ROWS * 96, 1.04, "%g times the grid's cost", cost / ROWS * 96);
 }
 
 Test(kmeans, the_command_fails_when_it_ends_with_too_few_distinct_rows) {
