@@ -13,6 +13,8 @@ add_compile_definitions(_GNU_SOURCE)
 # No fused multiply-add unless a kernel asks for one, so that results match across processors.
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Werror -ffp-contract=off -fno-math-errno
   -fopenmp-simd -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+# A "unique" symbol could not be made local to the static library.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
 add_link_options(-Wl,--as-needed)
 if(SHOAL_SANITIZE)
   set(CMAKE_C_FLAGS_RELEASE "-O1 -g1")
