@@ -1,7 +1,7 @@
 #include "cli/console.h"
-#include "cli/label_rows.h"
 #include "cli/saved.h"
 #include "engine/result.h"
+#include "io/label_rows.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

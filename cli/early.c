@@ -62,15 +62,26 @@ static bool step(void *self, Run *run, Error *error) {
 
 bool early_attach(Run *run, Error *error) {
     const Call *call = run->call;
-    bool watched = progress_is_seen(run) || call->dashboard.serve;
+    bool watched = progress_is_seen(run) || call->dashboard.serve || call->run.every.seconds > 0;
     if (call->command->scope != FOR_STATS || call->run.until_error > 0 || !watched ||
-        run_progress(run).total_bytes < BIG_BYTES)
+        call->settings.time || run_progress(run).total_bytes < BIG_BYTES)
         return true;
     Early *early;
     const char *obstacle;
     if (!start(run, &early, &obstacle, error)) return false;
-    if (!obstacle) run_watch(run, (Watcher){early, .tick = step, .close = release});
+    if (obstacle) return true;
+    run->early = early;
+    run_watch(run, (Watcher){early, .tick = step, .close = release});
     return true;
+}
+
+bool early_describe(Run *run, Value *result, bool *described, Error *error) {
+    bool unfinished = false;
+    for (size_t i = 0; i < run->input_count; i++) unfinished |= !run->inputs[i].ended;
+    if (!run->early || !unfinished || run->call->run.every.rows) return true;
+    if (!step(run->early, run, error)) return false;
+    *described = estimator_ready(run->early->estimator);
+    return !*described || estimator_describe(run->early->estimator, result, error);
 }
 
 static bool tighten(Run *run, Estimator *estimator, bool *answered, Error *error) {

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "cli/console.h"
+#include "cli/early.h"
 #include "cli/inputs.h"
 #include "cli/print.h"
 #include "cli/resume.h"
@@ -86,8 +87,11 @@ bool run_show(Run *run, const Value *result, bool final, Error *error) {
 
 bool run_emit(Run *run, bool final, Error *error) {
     Arena arena = {0};
-    Value *result;
-    bool done = run_describe(run, &arena, &result, error) && run_show(run, result, final, error);
+    Value *result = value_root(&arena);
+    bool estimated = false;
+    bool done = (result ? early_describe(run, result, &estimated, error) : FAIL_MEMORY(error)) &&
+                (estimated || run_describe(run, &arena, &result, error)) &&
+                run_show(run, result, final, error);
     arena_free(&arena);
     return done;
 }

@@ -2,7 +2,7 @@
  * their lengths, and a resumed run cuts them back to those, so each row is there exactly once. */
 #pragma once
 
-#include "cli/label_rows.h"
+#include "io/label_rows.h"
 
 typedef struct Run Run;
 typedef struct Resumed Resumed;

@@ -51,7 +51,9 @@ struct Run {
     void *label_owner;
     bool silent; /* print no results */
 
-    bool stopping; /* a watcher sets this to end the run as an interrupt would */
+    size_t stride;       /* a watcher may ask to hear of rows at least this often; 0 for no limit */
+    struct Early *early; /* while estimates are made beside the exact pass */
+    bool stopping;       /* a watcher sets this to end the run as an interrupt would */
     bool resumed, live, drew_seed;
     double started, newest_time;
     double last_tick, last_result, next_checkpoint;

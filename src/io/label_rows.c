@@ -1,4 +1,4 @@
-#include "cli/label_rows.h"
+#include "io/label_rows.h"
 
 #include "base/text.h"
 
