@@ -8,12 +8,14 @@
 #include <string.h>
 
 enum {
-    ROWS_A_PIECE = 32, /* a solve is cheap beside this many new rows for each piece */
+    ROWS_A_PIECE = 64, /* a solve is cheap beside this many new rows for each piece */
     FEW_ROWS = 20000,  /* centres of fewer rows are rough, and are renewed sooner */
 };
 
-/* The cost of a row changes by this factor before the stream counts as having moved. */
-#define MOVED 1.1
+/* The cost of a row changes by these factors before the centres are moved, or better ones sought.
+ */
+#define MOVED 1.05
+#define CHANGED 1.1
 /* Other centres must save this share of the cost, so that results do not jump between equals. */
 #define WORTH_A_JUMP 0.002
 /* A search may take as long as one Lloyd step of this many multiplications. */
@@ -66,7 +68,7 @@ static bool is_overdue(const KmeansModel *model, const Context *context, const V
     uint64_t fresh = view->rows - model->solved_rows;
     double weight = summaries_weight(groups);
     return groups->count < context->settings.k ||
-           (double)fresh >= weight / (weight < FEW_ROWS ? 5 : 2) ||
+           (double)fresh >= (weight < FEW_ROWS ? weight / 5 : weight) ||
            fresh >= ROWS_A_PIECE * count_pieces(view);
 }
 
@@ -102,7 +104,7 @@ static bool find_groups(KmeansModel *model, const View *view, bool settle, Solve
     if (fit->count == 0) return true;
 
     double cost = (fit->cost + solve->error) / solve->weight;
-    bool changed = cost > MOVED * model->searched_cost || MOVED * cost < model->searched_cost;
+    bool changed = cost > CHANGED * model->searched_cost || CHANGED * cost < model->searched_cost;
     bool turned = (double)(view->rows - model->searched_rows) >= 2 * solve->weight;
     if (!settle && !changed && !turned) return true;
     bool first = old->count < fit->count;

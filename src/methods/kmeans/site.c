@@ -21,7 +21,7 @@ enum { ROUNDS = 4, FEW_COLUMNS = 4 /* in which more pieces cost little and gain 
 /* A seed moves this share of the way to its cluster's centre, if its piece is no farther from that
  * than NEAR_HOME times its own squared radius. */
 #define PULL 0.8
-#define NEAR_HOME 5.0
+#define NEAR_HOME 10.0
 
 size_t report_budget(const Settings *settings) {
     if (settings->summaries) return settings->summaries;
