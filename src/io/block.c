@@ -114,8 +114,10 @@ static const char *explain(Fault fault, const Plan *plan, ShoalText cell) {
     default:
         if (plan->layout->format == FORMAT_CSV && cell_spells_number(cell, other_mark, &number))
             return "has another decimal mark than the rest; --decimal says which is right";
-        return "is not a number; --missing can name it as a missing value, and --exclude leaves "
-               "the column out";
+        return plan->allows_texts ? "is not a number; --missing can name it as a missing value, "
+                                    "and --text or --exclude can name the column"
+                                  : "is not a number; --missing can name it as a missing value, "
+                                    "and --exclude can name the column";
     }
 }
 

@@ -76,16 +76,6 @@ void block_own_records(Block *block);
 /* Records that were appended to `written` have their lengths set; this points them at it. */
 void block_place_records(Block *block);
 
-/* Where the wanted cells lie: cell w of row r runs from just after marks[k] to marks[k + 1], with
- * k = firsts[r] + places[w]. */
-typedef struct Grid {
-    const uint32_t *places;
-    bool ascii;
-    bool plain; /* no cell has quotes or a CR to shed */
-} Grid;
-
-void grid_convert(Block *block, const Plan *plan, const Grid *grid);
-
 /* The cells are bare. */
 void block_take_weight(Block *block, const Plan *plan, size_t row, ShoalText cell);
 void block_take_time(Block *block, const Plan *plan, size_t row, const ShoalText *cells);

@@ -75,6 +75,9 @@ static bool is_quoted(ShoalText cell, const Dialect *dialect) {
 }
 
 ShoalText cell_bare(ShoalText cell, const Dialect *dialect) {
+    if (cell.length && (signed char)cell.bytes[0] > '"' &&
+        (signed char)cell.bytes[cell.length - 1] > ' ')
+        return cell;
     cell = cell_trim(cell);
     return is_quoted(cell, dialect) ? cell_trim(inner(cell, 1, 1)) : cell;
 }

@@ -1,7 +1,7 @@
 /* Finds the rows of a block of CSV. */
 #include "io/csv.h"
 
-#include "io/block.h"
+#include "io/grid.h"
 #include "io/record.h"
 #include "io/scan.h"
 
@@ -196,8 +196,10 @@ bool csv_parse(Block *block, const Plan *plan) {
     block->lines = scan.quoted_breaks ? count_lines(block->bytes, block->consumed) : scan.row_count;
     block->has_quoted_breaks = block->lines != scan.row_count;
 
-    /* Cells are staged without their first space if the first row pads them. */
-    bool padded = scan.mark_count && block->bytes[block->marks[1] + 1] == ' ';
+    /* If the first row pads its cells, the others are likely to. */
+    bool padded =
+        scan.mark_count && (block->bytes[0] == ' ' ||
+                            (scan.mark_count > 1 && block->bytes[block->marks[1] + 1] == ' '));
     grid_convert(block, plan, &(Grid){plan->fields, scan.ascii, scan.plain && !padded});
     if (plan->leader) return refit_records(block, plan);
     if (plan->records) block_own_records(block);

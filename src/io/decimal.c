@@ -83,6 +83,29 @@ static inline double join(const Parts *fronts, const Parts *backs, size_t i) {
 
 #endif
 
+static bool leave_all(size_t count, double *numbers) {
+    for (size_t i = 0; i < count; i++) numbers[i] = NAN;
+    return false;
+}
+
+bool decimals_parse_short(SimdLevel simd, ShortDecimals *cells, size_t count, char mark,
+                          double *numbers) {
+#if SIMD_X86
+    for (size_t i = count; i % DECIMAL_GROUP; i++) {
+        memset(cells->texts[i], '0', SHORT_WIDTH);
+        memcpy(cells->edges[i], (uint32_t[]){0, SHORT_WIDTH}, sizeof cells->edges[i]);
+    }
+    if (simd != SIMD_BASELINE) {
+        Parts parts;
+        (simd == SIMD_AVX512 ? split_short_avx512 : split_short_avx2)(cells, count, mark, &parts);
+        return (simd == SIMD_AVX512 ? scale_avx512 : scale_avx2)(&parts, count, numbers);
+    }
+#else
+    (void)simd, (void)cells, (void)mark;
+#endif
+    return leave_all(count, numbers);
+}
+
 bool decimals_parse(SimdLevel simd, Decimal *cells, size_t count, char mark, double *numbers) {
 #if SIMD_X86
     if (simd != SIMD_BASELINE) {
@@ -93,8 +116,7 @@ bool decimals_parse(SimdLevel simd, Decimal *cells, size_t count, char mark, dou
 #else
     (void)simd, (void)cells, (void)mark;
 #endif
-    for (size_t i = 0; i < count; i++) numbers[i] = NAN;
-    return false;
+    return leave_all(count, numbers);
 }
 
 void decimals_parse_long(SimdLevel simd, Decimal *fronts, Decimal *backs, size_t count, char mark,
@@ -110,5 +132,5 @@ void decimals_parse_long(SimdLevel simd, Decimal *fronts, Decimal *backs, size_t
 #else
     (void)simd, (void)fronts, (void)backs, (void)mark;
 #endif
-    for (size_t i = 0; i < count; i++) numbers[i] = NAN;
+    leave_all(count, numbers);
 }

@@ -6,9 +6,10 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
-enum { DECIMAL_WIDTH = 16, DECIMAL_GROUP = 8 };
+enum { SHORT_WIDTH = 8, DECIMAL_WIDTH = 16, DECIMAL_GROUP = 8 };
 
 /* The most cells at a time, which stay in the first-level cache. */
 enum { DECIMAL_BATCH = 256 };
@@ -48,3 +49,13 @@ bool decimals_parse(SimdLevel simd, Decimal *cells, size_t count, char mark, dou
  * also gives NaN for more than 19 digits, and for a few cells that it cannot be sure to round. */
 void decimals_parse_long(SimdLevel simd, Decimal *fronts, Decimal *backs, size_t count, char mark,
                          double *numbers);
+
+/* Cells as the SHORT_WIDTH bytes that they end with, and the offsets before and after each. */
+typedef struct ShortDecimals {
+    _Alignas(64) char texts[DECIMAL_BATCH][SHORT_WIDTH];
+    uint32_t edges[DECIMAL_BATCH][2];
+} ShortDecimals;
+
+/* As decimals_parse, at half the cost, for cells up to SHORT_WIDTH. */
+bool decimals_parse_short(SimdLevel simd, ShortDecimals *cells, size_t count, char mark,
+                          double *numbers);

@@ -11,6 +11,16 @@ typedef double NAME(Doubles) __attribute__((vector_size(WIDTH)));
 #define Doubles NAME(Doubles)
 #define Lanes NAME(Lanes)
 
+TARGET ALWAYS_INLINE Words NAME(load)(const void *from) {
+    Words words;
+    memcpy(&words, from, sizeof words);
+    return words;
+}
+
+TARGET ALWAYS_INLINE void NAME(store)(void *to, Words words) {
+    memcpy(to, &words, sizeof words);
+}
+
 /* Each 16-byte lane is one cell. */
 typedef struct Lanes {
     Words quads; /* its four groups of four digits */
@@ -23,8 +33,7 @@ TARGET ALWAYS_INLINE Lanes NAME(read_lanes)(const Decimal *cells, char mark,
     const Words zero = {0};
     const Words places = OP(unpacklo_epi64)(zero + 0x0706050403020100, zero + 0x0f0e0d0c0b0a0908);
     const Words last_is_digit = OP(unpacklo_epi64)(zero - 1, zero + last_limits);
-    Bytes text;
-    memcpy(&text, cells, sizeof text);
+    Bytes text = (Bytes)NAME(load)(cells);
     Bytes digits = text - '0';
     Signed minus = (text == '-') & ((Bytes)SHIFT_LANES((Words)text, 1) == 0);
 
@@ -62,8 +71,8 @@ TARGET static void NAME(split)(const Decimal *cells, size_t count, char mark, bo
         Words facts = NAME(interleave)(OP(unpacklo_epi64)(a.point, b.point) |
                                        (NAME(any_in_lane)(a.minus, b.minus) & INT64_MIN) |
                                        (NAME(any_in_lane)(a.wrong, b.wrong) & WRONG));
-        memcpy(parts->eights + i, &eights, sizeof eights);
-        memcpy(parts->facts + i, &facts, sizeof facts);
+        NAME(store)(parts->eights + i, eights);
+        NAME(store)(parts->facts + i, facts);
     }
 }
 
@@ -71,19 +80,61 @@ TARGET static bool NAME(scale)(const Parts *parts, size_t count, double *numbers
     enum { CELLS = WIDTH / sizeof(double) };
     Words all_facts = {0};
     for (size_t i = 0; i < count; i += CELLS) {
-        Words eights, facts;
-        memcpy(&eights, parts->eights + i, sizeof eights);
-        memcpy(&facts, parts->facts + i, sizeof facts);
+        Words eights = NAME(load)(parts->eights + i), facts = NAME(load)(parts->facts + i);
         Doubles whole = NAME(small_to_double)(eights & 0xffffffff) * 1e8 +
                         NAME(small_to_double)(OP(srli_epi64)(eights, 32));
-        Words result =
-            (Words)(whole / NAME(scales)(-facts & (DECIMAL_WIDTH - 1))) | (facts & ~POINT);
-        memcpy(numbers + i, &result, sizeof result);
+        Words result = (Words)(whole / NAME(scales)(-(facts & POINT) & (DECIMAL_WIDTH - 1))) |
+                       (facts & ~POINT);
+        NAME(store)(numbers + i, result);
         all_facts |= facts;
     }
     long long any = 0;
     for (size_t i = 0; i < CELLS; i++) any |= all_facts[i];
     return !(any & WRONG);
+}
+
+/* Each word is one cell. A shift by 64 or more gives 0, and so keeps nothing of a long cell. */
+TARGET ALWAYS_INLINE void NAME(mask_short)(const ShortDecimals *cells, size_t i, Parts *parts) {
+    const Words zero = {0};
+    Words text = NAME(load)(cells->texts + i), edges = NAME(load)(cells->edges + i);
+    Words gap = OP(sub_epi32)(edges, OP(srli_epi64)(edges, 32)) & 0xffffffff; /* -length - 1 */
+    Words shift = OP(slli_epi64)(OP(add_epi32)(gap, zero + SHORT_WIDTH + 1), 3);
+    Words keep = OP(sllv_epi64)(zero - 1, shift), values = (Words)((Bytes)text - '0');
+    Words minus = (Words)((Bytes)text == '-') & OP(sllv_epi64)(zero + 0xff, shift);
+    Words ends_wrong = OP(subs_epu8)(values | ~keep, zero + 0x09ffffffffffffff) != 0;
+    NAME(store)(parts->eights + i, values & keep & ~minus);
+    NAME(store)(parts->facts + i, ((minus != 0) & INT64_MIN) | (ends_wrong & WRONG));
+}
+
+/* The bytes before the first decimal mark move up over it. */
+TARGET ALWAYS_INLINE void NAME(close_short)(char mark, size_t i, Parts *parts) {
+    const Words zero = {0};
+    Words digits = NAME(load)(parts->eights + i);
+    Words marks = (Words)((Bytes)digits == (unsigned char)(mark - '0'));
+    Words lowest = marks & OP(sub_epi64)(zero, marks);
+    Words moved = OP(sub_epi64)(OP(slli_epi64)(lowest, 8), zero + 1) & (marks != 0);
+    Words point = OP(sad_epu8)(moved & 0x0101010101010109, zero); /* its place in 16 bytes */
+    NAME(store)(parts->eights + i, (OP(slli_epi64)(digits, 8) & moved) | (digits & ~moved));
+    NAME(store)(parts->facts + i, NAME(load)(parts->facts + i) | point);
+}
+
+TARGET ALWAYS_INLINE void NAME(sum_short)(size_t i, Parts *parts) {
+    Words digits = NAME(load)(parts->eights + i),
+          wrong = OP(subs_epu8)(digits, OP(set1_epi8)(9)) != 0;
+    Words quads = OP(madd_epi16)(OP(maddubs_epi16)(digits, OP(set1_epi16)(0x010a)),
+                                 OP(set1_epi32)(0x00010064));
+    Words whole = OP(mul_epu32)(quads, OP(set1_epi32)(10000)) + OP(srli_epi64)(quads, 32);
+    NAME(store)(parts->eights + i, OP(slli_epi64)(whole, 32));
+    NAME(store)(parts->facts + i, NAME(load)(parts->facts + i) | (wrong & WRONG));
+}
+
+/* As one loop this is a chain too long for the processor to overlap with the next. */
+TARGET static void NAME(split_short)(const ShortDecimals *cells, size_t count, char mark,
+                                     Parts *parts) {
+    enum { CELLS = WIDTH / SHORT_WIDTH };
+    for (size_t i = 0; i < count; i += CELLS) NAME(mask_short)(cells, i, parts);
+    for (size_t i = 0; i < count; i += CELLS) NAME(close_short)(mark, i, parts);
+    for (size_t i = 0; i < count; i += CELLS) NAME(sum_short)(i, parts);
 }
 
 #undef Bytes

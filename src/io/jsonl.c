@@ -1,6 +1,6 @@
 /* JSON Lines. simdjson reads a line; the lines after it that differ only in their values, as most
  * do, are then matched against it. */
-#include "io/block.h"
+#include "io/grid.h"
 
 #include "base/text.h"
 #include "io/csv.h"

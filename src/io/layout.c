@@ -61,6 +61,9 @@ bool layout_detect(const Head *head, Layout *layout, Error *error) {
     layout->data_start = start;
 
     ShoalText content = skip_space(after(text, start));
+    while (starts_with(content, "#") || starts_with(content, "//") || starts_with(content, "```"))
+        content = skip_space(
+            after(content, MIN(line_end(content.bytes, 0, content.length), content.length)));
     if (starts_with(content, "[") && opens_object(skip_space(after(content, 1))))
         return FAIL(error, SHOAL_BAD_DATA,
                     "this is one JSON array; JSON Lines has an object a line, as from jq -c '.[]'");

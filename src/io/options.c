@@ -8,6 +8,8 @@ const Option read_options[] = {
     {"columns", "A,B", OPTION_TEXT, AT(columns), FOR_READERS,
      .help = "the columns to use; by default all numeric ones"},
     {"exclude", "A,B", OPTION_TEXT, AT(exclude), FOR_READERS, .help = "columns to leave out"},
+    {"text", "A,B", OPTION_TEXT, AT(text), FOR_STATS,
+     .help = "columns to take as text, such as codes that look like numbers"},
     {"missing", "A,B", OPTION_TEXT, AT(missing), FOR_READERS,
      .help = "more spellings of a missing value, besides empty, NA, N/A, NaN and null"},
     {"separator", "CHAR|tab|space", OPTION_TEXT, AT(separator), FOR_READERS,

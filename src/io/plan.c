@@ -145,11 +145,14 @@ bool columns_choose(const Layout *layout, const ReaderSetup *setup, Arena *arena
     Finder finder;
     bool *taken = ARENA_NEW(arena, bool, layout->field_count);
     uint32_t *fields = ARENA_NEW(arena, uint32_t, layout->field_count);
+    bool *as_text = ARENA_NEW(arena, bool, layout->field_count);
     const char **numbers = ARENA_NEW(arena, const char *, layout->field_count);
     const char **texts = ARENA_NEW(arena, const char *, layout->field_count);
     if (!finder_init(&finder, layout, arena, SHOAL_BAD_CALL)) return FAIL_MEMORY(error);
     size_t count = 0;
-    if (!find_all(&finder, options->exclude, taken, NULL, NULL, error)) return false;
+    if (!find_all(&finder, options->exclude, taken, NULL, NULL, error) ||
+        !find_all(&finder, options->text, as_text, NULL, NULL, error))
+        return false;
     if (options->columns) {
         if (!find_all(&finder, options->columns, taken, fields, &count, error)) return false;
         if (count == 0) return FAIL(error, SHOAL_BAD_CALL, "--exclude leaves none of --columns");
@@ -157,13 +160,15 @@ bool columns_choose(const Layout *layout, const ReaderSetup *setup, Arena *arena
         const char *roles[] = {needs->group, needs->time, needs->weight};
         for (size_t i = 0; i < COUNT_OF(roles); i++)
             if (!find_all(&finder, roles[i], taken, NULL, NULL, error)) return false;
-        count = default_fields(layout, taken, needs->texts, fields, note);
+        if (!find_all(&finder, needs->texts ? options->text : NULL, taken, fields, &count, error))
+            return false;
+        count += default_fields(layout, taken, needs->texts, fields + count, note);
         if (count == 0) return fail_no_numbers(layout, needs, error);
     }
     *columns = (ShoalColumns){.numbers = numbers, .texts = texts, .header = layout->header};
     for (size_t i = 0; i < count; i++) {
         const Field *field = &layout->fields[fields[i]];
-        if (needs->texts && field_type(field) == FIELD_TEXT)
+        if (needs->texts && (as_text[fields[i]] || field_type(field) == FIELD_TEXT))
             texts[columns->text_count++] = field->name;
         else numbers[columns->number_count++] = field->name;
     }
@@ -269,6 +274,7 @@ bool plan_make(Plan *plan, Layout *layout, const Layout *leader, const ShoalColu
     plan->group_count = needs->group != NULL;
     plan->weight_count = needs->weight != NULL;
     plan->records = needs->records;
+    plan->allows_texts = needs->texts;
     plan->takes_all_numbers = needs->numbers && !needs->fixed && !plan->options->columns;
 
     bool optional = !leads && layout->format == FORMAT_JSONL;

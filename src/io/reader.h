@@ -9,7 +9,7 @@ enum { BAD_ROW_FAIL, BAD_ROW_SKIP };
 enum { HEADER_AUTO, HEADER_YES, HEADER_NO };
 
 typedef struct ReadOptions {
-    const char *columns, *exclude, *missing;
+    const char *columns, *exclude, *text, *missing;
     const char *separator, *decimal, *encoding, *time_format;
     int header, on_bad_row;
     uint64_t skip_lines;

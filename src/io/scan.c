@@ -25,8 +25,13 @@ size_t last_line_end(const char *bytes, size_t from, size_t to) {
 }
 
 size_t count_lines(const char *bytes, size_t length) {
-    size_t count = 0;
-    for (size_t at = 0; at < length; at++) count += ends_line(bytes, at, length);
+    size_t count = length && ends_line(bytes, length - 1, length);
+    for (size_t at = 0; at + 1 < length;) {
+        unsigned char some = 0; /* a narrow sum is a fast vector loop */
+        for (size_t end = MIN(at + 240, length - 1); at < end; at++)
+            some += (bytes[at] == '\n') | ((bytes[at] == '\r') & (bytes[at + 1] != '\n'));
+        count += some;
+    }
     return count;
 }
 

@@ -70,6 +70,7 @@ Test(dialects, choosing_columns) {
         {"\"x, mm\",Air Temp\n1,2\n", "--columns=x,~mm,air_temp", "x, mm|Air Temp|\n1|2|\n"},
         {"g,t,w,v\n1,2,3,4\n", "--by=g --time=t --weight=w", "v|\n4|1|3|2|\n"},
         {"a,s\n1,x\n", "--columns=s,a --texts", "a|'s'|\n1|x|\n"},
+        {"a,z\n1,08123\n2,B7\n", "--text=z --texts", "a|'z'|\n1|08123|\n2|B7|\n"},
         {"a,s\n1,x\n", "--columns=s", "error: line 2: column 's': 'x' is not a number"},
         {"a,b\n1,2\n", "--columns=z", "error: there is no column 'z'; the columns are a, b"},
         {"a,b\nx,y\n", "", "error: no column of numbers"},

@@ -29,6 +29,7 @@ Test(jsonl, faults) {
          "2}\n{\"a\":1}}\n{\"a\":1}{\"a\":1}\n7\n{\"a\":\"1}\n{\"a\":2}\n",
          "--on-bad-row=skip", "a|\n1|\n2|\n6 bad"},
         {"{\"a\":1}\n{\"a\":\"\xe9\"}\n", "", "error: --encoding"},
+        {"# log\n{\"a\":1}\n", "", "error: line 1: this is not one whole, valid JSON object"},
         {"[{\"a\":1}]\n", "", "error: one JSON array"},
         {"{\n \"a\": 1\n}\n", "", "error: one object on each line"},
     };

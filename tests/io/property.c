@@ -17,10 +17,10 @@ static void add_digits(Random *random, size_t count, Buffer *out) {
     for (size_t i = 0; i < count; i++) buffer_char(out, (char)('0' + random_below(random, 10)));
 }
 
-static void add_number(Random *random, Buffer *out) {
+static void add_number(Random *random, size_t most_digits, Buffer *out) {
     static const char *const signs[] = {"", "", "-", "-", "+"};
     buffer_text(out, PICK(random, signs));
-    size_t digits = 1 + random_below(random, 21), whole = random_below(random, digits + 1);
+    size_t digits = 1 + random_below(random, most_digits), whole = random_below(random, digits + 1);
     add_digits(random, whole, out);
     if (whole < digits) buffer_char(out, '.');
     add_digits(random, digits - whole, out);
@@ -58,12 +58,13 @@ static void make_table(Random *random, Buffer *csv) {
         "caf\u00e9", "5\" pipe"};
     size_t ending_kinds = 1 + random_below(random, 3),
            text_kinds = 1 + random_below(random, COUNT_OF(texts));
+    size_t most_digits = random_below(random, 2) ? 6 : 21;
     buffer_text(csv, "a,s,b\n");
     for (size_t row = 0; row < 150; row++) {
         const char *quote = text_kinds > 2 && random_below(random, 4) == 0 ? "\"" : "";
-        add_number(random, csv);
+        add_number(random, most_digits, csv);
         buffer_printf(csv, ",%s,%s", texts[random_below(random, text_kinds)], quote);
-        if (row == 0 || random_below(random, 8)) add_number(random, csv);
+        if (row == 0 || random_below(random, 8)) add_number(random, most_digits, csv);
         buffer_printf(csv, "%s%s", quote, endings[random_below(random, ending_kinds)]);
     }
 }
@@ -104,8 +105,9 @@ Test(property, numbers_are_those_of_strtod_and_nothing_else_is_one) {
     for (int row = 0; row < 60000; row++) {
         size_t start = csv.length;
         /* Integers above 2^53 are often halfway between two doubles. */
-        if (row % 10 == 0) buffer_printf(&csv, "%zu.0", ((size_t)1 << 53) + (size_t)row / 10);
-        else add_number(&random, &csv);
+        if (row > 30000 && row % 10 == 0)
+            buffer_printf(&csv, "%zu.0", ((size_t)1 << 53) + (size_t)row / 10);
+        else add_number(&random, row < 30000 ? 6 + (size_t)row / 15000 : 21, &csv);
         if (row % 4 == 3)
             csv.data[start + random_below(&random, csv.length - start)] =
                 "-.:/"[random_below(&random, 4)];
