@@ -80,8 +80,9 @@ static size_t convert_long(const Block *block, const Plan *plan, Strip strip, bo
     _Alignas(64) Decimal fronts[DECIMAL_BATCH], backs[DECIMAL_BATCH];
     bool any_long = false;
     for (size_t i = 0; i < count; i++) {
-        ShoalText cell = shed_number(
-            cell_at(block, strip.row + leftovers[i].row, strip.places[leftovers[i].column]));
+        ShoalText cell =
+            cell_at(block, strip.row + leftovers[i].row, strip.places[leftovers[i].column]);
+        if (!plain) cell = shed_number(cell);
         size_t excess = cell.length - DECIMAL_WIDTH;
         bool is_long = excess - 1 < DECIMAL_WIDTH;
         any_long |= is_long;
