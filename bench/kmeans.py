@@ -30,7 +30,8 @@ class Case:
 
 CASES = [
     *(Case(sites=sites) for sites in (1, 4, 16, 64)),
-    *(Case(k=k) for k in (2, 200, 1000)),
+    *(Case(k=k) for k in (2, 200)),
+    Case(k=1000, rows=300_000),
     Case(width=2),
     Case(width=128, rows=400_000),
     Case(width=768, window=50_000, rows=100_000),

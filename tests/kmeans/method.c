@@ -69,16 +69,24 @@ Test(kmeans, a_rare_far_cluster_that_comes_late_gets_a_centre) {
     expect_centers(result_of(job), &rare, 2, NULL);
 }
 
-Test(kmeans, ids_follow_drifting_clusters) {
-    start("k=3 window=600");
-    Blobs blobs = blobs_new(3, 0, 1);
-    double first[3], ids[3];
-    for (int step = 0; step < 150; step++) {
-        for (size_t blob = 0; blob < blobs.count; blob++) blobs.centers[blob][0] += 0.3;
-        push_blobs(job, 0, &blobs, 100);
-        expect_centers(result_of(job), &blobs, 1.3, step ? ids : first);
+static void expect_steady_ids(Blobs blobs, int steps, size_t rows, double drift) {
+    double first[MOST_BLOBS] = {0}, ids[MOST_BLOBS] = {0};
+    for (int step = 0; step < steps; step++) {
+        for (size_t blob = 0; blob < blobs.count; blob++) blobs.centers[blob][0] += drift;
+        push_blobs(job, 0, &blobs, rows);
+        expect_centers(result_of(job), &blobs, 0.4 + 3 * drift, step ? ids : first);
         if (step) cr_assert_arr_eq(ids, first, sizeof ids);
     }
+}
+
+Test(kmeans, ids_follow_drifting_clusters) {
+    start("k=3 window=600");
+    expect_steady_ids(blobs_new(3, 0, 1), 150, 100, 0.3);
+}
+
+Test(kmeans, ids_are_steady_in_results_before_the_first_epoch) {
+    start("k=6");
+    expect_steady_ids(blobs_new(6, 0, 1), 12, 900, 0);
 }
 
 Test(kmeans, nothing_jumps_when_sites_join_and_retire) {
@@ -170,17 +178,6 @@ Test(kmeans, a_coordinator_finds_what_no_site_sees_whole_without_feedback) {
         shoal_job_free(site);
     }
     expect_centers(result_of(job), &all, 0.2, NULL);
-}
-
-Test(kmeans, ids_are_steady_in_results_before_the_first_epoch) {
-    start("k=6");
-    Blobs blobs = blobs_new(6, 0, 1);
-    double first[6], ids[6];
-    for (int step = 0; step < 12; step++) {
-        push_blobs(job, 0, &blobs, 900);
-        expect_centers(result_of(job), &blobs, 0.4, step ? ids : first);
-        if (step) cr_assert_arr_eq(ids, first, sizeof ids);
-    }
 }
 
 Test(kmeans, a_stream_without_gaps_comes_close_to_the_best_cost) {
