@@ -6,6 +6,7 @@ import tempfile
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from harness import Bench, bench, best_seconds, peak_megabytes, run, table
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin_min
 
-Points = NDArray[np.float32]
+Points: TypeAlias = NDArray[np.float32]
 
 BLOCK = 1_000_000  # a longer stream repeats this many rows, through a pipe
 REFIT_NUMBERS = 2e8  # rows x k x columns that the batch refit may take
