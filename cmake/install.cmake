@@ -10,7 +10,7 @@ set_target_properties(shoal_shared PROPERTIES OUTPUT_NAME shoal LINKER_LANGUAGE 
 # The static library is one object, so that its inner names can be made local.
 add_custom_command(OUTPUT libshoal.a DEPENDS shoal_core VERBATIM
   COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o shoal.o --whole-archive $<TARGET_FILE:shoal_core>
-  COMMAND ${CMAKE_OBJCOPY} --localize-hidden shoal.o
+  COMMAND ${CMAKE_OBJCOPY} --wildcard "--keep-global-symbol=shoal_[a-z]*" shoal.o
   COMMAND ${CMAKE_AR} rcs libshoal.a shoal.o)
 
 add_custom_command(OUTPUT shoal.1.gz shoal.bash _shoal shoal.fish DEPENDS shoal

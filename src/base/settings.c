@@ -23,7 +23,7 @@ const Option settings_options[] = {
     {"smoothing", "SHARE", OPTION_NUMBER, AT(smoothing), FOR_CLUSTERERS,
      .help = "spectral: how much of the last batch's neighbour scale carries over", .most = 0.99},
     {"truth", "COLUMN", OPTION_TEXT, AT(truth), FOR_CLUSTERERS,
-     .help = "score the clusters against these known classes"},
+     .help = "score the clusters against these known classes, in batches of 500 by default"},
     {"per-site", NULL, OPTION_FLAG, AT(per_site), FOR_CLUSTERERS,
      .help = "also give each site's own view of the clusters"},
 

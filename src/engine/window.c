@@ -2,7 +2,13 @@
 
 #include <math.h>
 
-enum { PANES = 32, EXACT_ROWS = 65536, EXACT_NUMBERS = 4 << 20, SMALL_PANE = 256 };
+enum {
+    PANES = 32,
+    EXACT_ROWS = 65536,
+    EXACT_NUMBERS = 4 << 20,
+    SMALL_PANE = 256,
+    SCORED_BATCH = 500
+};
 
 /* A clusterer gets several epochs in even a small window, so that its ids can follow a drift. */
 static double ideal_pane(double length, const Method *method) {
@@ -14,15 +20,17 @@ Window window_plan(Settings *settings, const Method *method, size_t width) {
     Window window = {.timed = settings->window.seconds > 0, .tumbles = settings->tumble};
     window.length = window.timed ? settings->window.seconds : (double)settings->window.rows;
     window.pane = window.tumbles ? window.length : window.length / PANES;
+    /* A first batch cannot be scored, so a small input needs small ones. */
+    uint64_t usual =
+        settings->truth ? MIN(method->default_batch, SCORED_BATCH) : method->default_batch;
     if (settings->window.rows) {
         double pane = window.tumbles ? window.length : ideal_pane(window.length, method);
-        if (!settings->batch)
-            settings->batch = (uint64_t)ceil(pane / ceil(pane / (double)method->default_batch));
+        if (!settings->batch) settings->batch = (uint64_t)ceil(pane / ceil(pane / (double)usual));
         double batch = (double)settings->batch;
         if (!window.tumbles)
             window.pane = fmin(batch * fmax(round(pane / batch), 1), window.length);
     }
-    if (!settings->batch) settings->batch = method->default_batch;
+    if (!settings->batch) settings->batch = usual;
 
     size_t most = MIN(EXACT_ROWS, EXACT_NUMBERS / MAX(width, 1));
     if (window.timed) window.tail_rows = most;
