@@ -21,6 +21,8 @@ if(SHOAL_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
   add_compile_options(-fsanitize=${SHOAL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SHOAL_SANITIZE})
+  # Instrumented loops cannot be vectorised, and clang would warn of each.
+  add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
 endif()
 
 find_program(PROTOC_C protoc-c REQUIRED)
