@@ -203,3 +203,10 @@ void cell_show(ShoalText cell, Buffer *out) {
     text_write_visible(inner(cell, 0, rest.length), out);
     buffer_text(out, rest.length ? "...'" : "'");
 }
+
+bool fail_with(Buffer *message, ShoalStatus status, Error *error) {
+    if (message->failed) error_set(error, SHOAL_NO_MEMORY, "out of memory");
+    else error_set(error, status, "%s", message->data);
+    buffer_free(message);
+    return false;
+}

@@ -64,3 +64,6 @@ Fault cell_text(ShoalText cell, const Dialect *dialect, Arena *arena, ShoalText 
 
 /* Appends a cell for a message: in quotes, cut short, and with controls made visible. */
 void cell_show(ShoalText cell, Buffer *out);
+
+/* Fails with a message built that way, and frees it. */
+bool fail_with(Buffer *message, ShoalStatus status, Error *error);

@@ -67,7 +67,7 @@ error_code walk_value(JsonWalker &walker, ondemand::value value, size_t key_leng
     JsonItem item = {
         {walker.key, key_length}, {raw.data(), raw.size()}, {text.data(), text.size()}};
     walker.visit(walker.argument, &item);
-    if (raw[0] != '{' && raw[0] != '[') return simdjson::SUCCESS;
+    if (!json_is_container(&item)) return simdjson::SUCCESS;
     if (depth >= NESTING_LIMIT) return simdjson::DEPTH_ERROR;
     if (raw[0] == '[') {
         ondemand::array array;

@@ -15,6 +15,10 @@ typedef struct JsonItem {
     ShoalText text; /* the same, or what a string says; it may not outlast the visit */
 } JsonItem;
 
+static inline bool json_is_container(const JsonItem *item) {
+    return item->raw.bytes[0] == '{' || item->raw.bytes[0] == '[';
+}
+
 typedef void JsonVisit(void *argument, const JsonItem *item);
 
 typedef struct JsonWalker JsonWalker;

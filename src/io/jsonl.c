@@ -9,89 +9,13 @@
 
 #include <stdlib.h>
 
-static bool is_container(const JsonItem *item) {
-    return item->raw.bytes[0] == '{' || item->raw.bytes[0] == '[';
-}
-
-/* ---- The head ---- */
-
-typedef struct Survey {
-    const Head *head;
-    Layout *layout;
-    Names names;
-    size_t capacity;
-    bool too_wide;
-} Survey;
-
-static bool make_room(Survey *survey) {
-    Layout *layout = survey->layout;
-    if (layout->field_count < survey->capacity) return true;
-    size_t capacity = 2 * survey->capacity + 32;
-    Field *fields = ARENA_NEW(&layout->arena, Field, capacity);
-    if (!fields || !names_init(&survey->names, capacity, &layout->arena)) return false;
-    for (uint32_t i = 0; i < layout->field_count; i++) {
-        fields[i] = layout->fields[i];
-        names_add(&survey->names, text_of(fields[i].name), i);
-    }
-    layout->fields = fields;
-    survey->capacity = capacity;
-    return true;
-}
-
-static void survey_item(void *argument, const JsonItem *item) {
-    Survey *survey = argument;
-    Layout *layout = survey->layout;
-    if (layout->arena.failed || !make_room(survey) || memchr(item->key.bytes, 0, item->key.length))
-        return;
-    uint32_t field = names_find(&survey->names, item->key);
-    if (field == NO_FIELD) {
-        if (is_container(item)) return;
-        survey->too_wide = layout->field_count == COLUMN_LIMIT;
-        const char *name =
-            survey->too_wide ? NULL : arena_copy(&layout->arena, item->key.bytes, item->key.length);
-        if (!name) return;
-        field = names_add(&survey->names, text_of(name), (uint32_t)layout->field_count++);
-        layout->fields[field].name = name;
-    }
-    field_observe(&layout->fields[field], cell_trim(item->text), survey->head, layout);
-}
-
-/* A bad line is left for the parser, unless there is no good one. */
-bool jsonl_detect(const Head *head, Layout *layout, Error *error) {
-    JsonWalker *walker = json_walker_new();
-    if (!walker) return FAIL_MEMORY(error);
-    layout->format = FORMAT_JSONL;
-    layout->dialect = (Dialect){.decimal_mark = '.'};
-    layout->named = true;
-    Survey survey = {.head = head, .layout = layout};
-    ShoalText text = head->text;
-    size_t lines = 0;
-    for (size_t at = layout->data_start, end; at < text.length && !survey.too_wide; at = end) {
-        end = line_end(text.bytes, at, text.length);
-        if (end == NO_LINE_END && !head->whole) break;
-        end = MIN(end, text.length);
-        ShoalText line = {text.bytes + at, end - at};
-        Error later;
-        if (csv_is_blank(line, ' ', 1)) continue;
-        layout->rows_seen +=
-            json_walk(walker, line, survey_item, &survey, lines++ ? &later : error);
-    }
-    json_walker_free(walker);
-    if (survey.too_wide)
-        return FAIL(error, SHOAL_BAD_DATA, "there are more than %d keys", COLUMN_LIMIT);
-    if (layout->rows_seen || lines < (head->whole ? 1 : 2)) return true;
-    error_prefix(error, "JSON Lines has one object on each line, as from jq -c; in the first");
-    return false;
-}
-
-/* ---- Blocks ---- */
-
 enum { CELL_BUDGET = 1 << 17 };
 
 /* One value of the model line, and the bytes between the last value and it. */
 typedef struct Step {
     ShoalText before;
     uint32_t place;
+    bool watched; /* the head lacked its key, so a number here is news */
 } Step;
 
 typedef struct JsonState {
@@ -111,7 +35,7 @@ typedef struct Pass {
     uint32_t *row;      /* the marks of the row being read */
     size_t spill;       /* where the next unescaped string goes, behind the block's text */
     const char *nested; /* a wanted key that held an object or an array */
-    bool has_strangers; /* keys that the head lacked */
+
 } Pass;
 
 static inline void set_cell(uint32_t *row, uint32_t place, size_t start, size_t end) {
@@ -119,16 +43,19 @@ static inline void set_cell(uint32_t *row, uint32_t place, size_t start, size_t 
     row[place + 1] = (uint32_t)end;
 }
 
-static void watch_new_key(Pass *pass, const JsonItem *item) {
+static inline bool starts_number(char first) {
+    return is_digit(first) || first == '-';
+}
+
+/* Notes the first number under a key that the head lacked, and says whether to keep watching. */
+static bool watch_key(Pass *pass, const JsonItem *item) {
     Block *block = pass->block;
     if (block->new_key || !pass->plan->takes_all_numbers ||
         names_find(&pass->plan->names, item->key) != NO_FIELD)
-        return;
-    double number;
-    pass->has_strangers = true;
-    if (!missing_word(pass->plan->missing, item->text) &&
-        cell_spells_number(item->text, '.', &number))
+        return false;
+    if (starts_number(item->raw.bytes[0]))
         block->new_key = arena_copy(&block->arena, item->key.bytes, item->key.length);
+    return !block->new_key;
 }
 
 static void take_item(void *argument, const JsonItem *item) {
@@ -136,19 +63,17 @@ static void take_item(void *argument, const JsonItem *item) {
     Block *block = pass->block;
     JsonState *state = pass->state;
     uint32_t place = names_find(&pass->wanted, item->key);
-    if (is_container(item)) {
+    if (json_is_container(item)) {
         if (place != NO_FIELD) pass->nested = pass->plan->wanted_names[place / 2];
         return;
     }
     if (RESERVE(state->steps, state->step_capacity, state->step_count + 1)) {
         ShoalText before = {state->ending.bytes, (size_t)(item->raw.bytes - state->ending.bytes)};
-        state->steps[state->step_count++] = (Step){before, place};
+        state->steps[state->step_count++] =
+            (Step){before, place, place == NO_FIELD && watch_key(pass, item)};
         state->ending.bytes = item->raw.bytes + item->raw.length;
     } else block->arena.failed = true;
-    if (place == NO_FIELD) {
-        watch_new_key(pass, item);
-        return;
-    }
+    if (place == NO_FIELD) return;
     size_t quoted = item->raw.bytes[0] == '"',
            start = (size_t)(item->raw.bytes - block->bytes) + quoted;
     if (item->text.length + 2 * quoted != item->raw.length) {
@@ -163,6 +88,13 @@ static void clear_row(const Pass *pass) {
     for (uint32_t i = 0; i < pass->plan->wanted_count; i++) set_cell(pass->row, 2 * i, 0, 0);
 }
 
+static bool fail_nested(const char *key, Error *error) {
+    Buffer message = {0};
+    cell_show(text_of(key), &message);
+    buffer_text(&message, " holds an object or an array");
+    return fail_with(&message, SHOAL_BAD_DATA, error);
+}
+
 /* Reads a line in full, and makes it the model. */
 static bool read_line(Pass *pass, Extent extent) {
     Block *block = pass->block;
@@ -172,14 +104,13 @@ static bool read_line(Pass *pass, Extent extent) {
     state->step_count = 0;
     state->ending.bytes = line.bytes;
     pass->nested = NULL;
-    pass->has_strangers = false;
+
     clear_row(pass);
     Error cause;
     bool read = json_walk(state->walker, line, take_item, pass, &cause);
-    if (read && pass->nested)
-        read = FAIL(&cause, SHOAL_BAD_DATA, "'%s' holds an object or an array", pass->nested);
+    if (read && pass->nested) read = fail_nested(pass->nested, &cause);
     state->ending.length = (size_t)(line.bytes + line.length - state->ending.bytes);
-    if (!read || (pass->has_strangers && !block->new_key)) state->ending.bytes = NULL;
+    if (!read) state->ending.bytes = NULL;
     if (read) return true;
     block->arena.failed |= cause.status == SHOAL_NO_MEMORY;
     Error *error = block_reject(block, pass->plan, extent.start);
@@ -250,6 +181,7 @@ static inline bool match_line(const Pass *pass, Extent extent) {
         } else if ((at = end = token_end(start)) == start) return false;
         if (step->place != NO_FIELD)
             set_cell(row, step->place, (size_t)(start - bytes), (size_t)(end - bytes));
+        else if (step->watched && at == end && starts_number(*start)) return false;
     }
     return (size_t)(bytes + extent.end - at) == state->ending.length &&
            same_bytes(at, state->ending);

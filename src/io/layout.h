@@ -16,6 +16,7 @@ typedef enum FieldType { FIELD_EMPTY, FIELD_NUMBER, FIELD_TEXT } FieldType;
 typedef struct Field {
     const char *name;
     bool nameless;
+    bool nests; /* a key that has held an object or an array */
     size_t numbers, texts;
     size_t dates; /* of the numbers, those that could be dates, as 20240131 could */
     ShoalText first_text;

@@ -33,13 +33,6 @@ static uint32_t find(Finder *finder, ShoalText name) {
     return names_find(&finder->folded, name_folded(name, finder->arena));
 }
 
-static bool fail_with(Buffer *message, ShoalStatus status, Error *error) {
-    if (message->failed) error_set(error, SHOAL_NO_MEMORY, "out of memory");
-    else error_set(error, status, "%s", message->data);
-    buffer_free(message);
-    return false;
-}
-
 static bool fail_unknown(const Finder *finder, ShoalText name, Error *error) {
     if (finder->arena->failed) return FAIL_MEMORY(error);
     const Layout *layout = finder->layout;

@@ -1,5 +1,5 @@
-/* Tells a CSV file's separator, header and decimal mark from its first rows. */
-#include "io/csv.h"
+/* Tells a CSV file's separator and header from its first rows. */
+#include "io/sniff.h"
 
 #include "base/text.h"
 #include "io/scan.h"
@@ -24,30 +24,6 @@ typedef struct Sample {
     double number_share;
 } Sample;
 
-typedef struct Sniffer {
-    const Head *head;
-    Layout *layout;
-    CsvRow row;
-    bool out_of_memory;
-} Sniffer;
-
-/* Splits the first whole row from `start` on that is not blank. */
-static bool next_row(Sniffer *sniffer, size_t start, char separator, size_t width) {
-    ShoalText text = sniffer->head->text;
-    CsvRow *row = &sniffer->row;
-    for (; start < text.length; start = row->end) {
-        sniffer->out_of_memory |= !csv_split(text, start, separator, row);
-        if (sniffer->out_of_memory || (!row->ended && !sniffer->head->whole)) return false;
-        if (!csv_is_blank((ShoalText){text.bytes + start, row->end - start}, separator, width))
-            return true;
-    }
-    return false;
-}
-
-static ShoalText bare_cell(const Sniffer *sniffer, size_t column) {
-    return cell_bare(sniffer->row.cells[column], &(Dialect){.separator = ','});
-}
-
 static bool is_number(ShoalText cell) {
     double number;
     return (cell_spells_number(cell, '.', &number) || cell_spells_number(cell, ',', &number)) &&
@@ -58,14 +34,14 @@ static void take_sample(Sniffer *sniffer, char separator, Sample *sample) {
     *sample = (Sample){.separator = separator};
     size_t numbers = 0, cells = 0;
     for (size_t at = sniffer->layout->data_start;
-         sample->count < SAMPLE_ROWS && next_row(sniffer, at, separator, 1);
+         sample->count < SAMPLE_ROWS && sniffer_next_row(sniffer, at, separator, 1);
          at = sniffer->row.end) {
         Outline row = {sniffer->row.start, sniffer->row.end, .cells = sniffer->row.count};
         if (row.cells == 1 && sniffer->head->text.bytes[row.start] == '#' &&
             row.end - row.start > 2)
             continue;
         for (size_t i = 0; i < row.cells; i++) {
-            ShoalText cell = bare_cell(sniffer, i);
+            ShoalText cell = sniffer_cell(sniffer, i);
             row.ends_empty = cell.length == 0;
             row.filled += !row.ends_empty;
             row.numbers += is_number(cell);
@@ -121,10 +97,10 @@ static bool counts_up(const Sniffer *sniffer, double *first) {
     size_t run = 0;
     for (size_t i = 0; i < sniffer->row.count; i++) {
         double number;
-        if (!cell_spells_number(bare_cell(sniffer, i), '.', &number)) continue;
+        if (!cell_spells_number(sniffer_cell(sniffer, i), '.', &number)) continue;
         if (run == 0) *first = number;
         if (number != *first + (double)run++ ||
-            memchr(bare_cell(sniffer, i).bytes, '.', bare_cell(sniffer, i).length))
+            memchr(sniffer_cell(sniffer, i).bytes, '.', sniffer_cell(sniffer, i).length))
             return false;
     }
     return run > 1 && (*first == 0 || (*first >= 1800 && *first <= 2100));
@@ -133,9 +109,9 @@ static bool counts_up(const Sniffer *sniffer, double *first) {
 static bool has_numeric_names(Sniffer *sniffer, const Sample *sample, size_t place) {
     double first = 0;
     if (!counts_up(sniffer, &first) || place + 1 >= sample->count) return false;
-    next_row(sniffer, sample->rows[place + 1].start, sample->separator, 1);
+    sniffer_next_row(sniffer, sample->rows[place + 1].start, sample->separator, 1);
     for (size_t i = 0; i < sniffer->row.count; i++) {
-        ShoalText cell = bare_cell(sniffer, i);
+        ShoalText cell = sniffer_cell(sniffer, i);
         double number;
         if (!cell_spells_number(cell, '.', &number)) continue;
         bool whole = !memchr(cell.bytes, '.', cell.length);
@@ -152,7 +128,7 @@ static size_t words_over_numbers(Sniffer *sniffer, const Sample *sample, size_t 
         sniffer->out_of_memory |= !csv_split(sniffer->head->text, sample->rows[place + 1].start,
                                              sample->separator, &below);
     for (size_t i = 0; i < MIN(below.count, sniffer->row.count); i++) {
-        ShoalText cell = bare_cell(sniffer, i);
+        ShoalText cell = sniffer_cell(sniffer, i);
         count += !is_number(cell) && !missing_word(sniffer->head->missing, cell) &&
                  is_number(cell_bare(below.cells[i], &sniffer->layout->dialect));
     }
@@ -162,14 +138,14 @@ static size_t words_over_numbers(Sniffer *sniffer, const Sample *sample, size_t 
 
 static bool is_header(Sniffer *sniffer, const Sample *sample, size_t place) {
     const Outline *row = &sample->rows[place];
-    if (!next_row(sniffer, row->start, sample->separator, 1)) return false;
+    if (!sniffer_next_row(sniffer, row->start, sample->separator, 1)) return false;
     size_t over_numbers = words_over_numbers(sniffer, sample, place);
     if (row->numbers)
         return over_numbers >= row->numbers || has_numeric_names(sniffer, sample, place);
     bool numbers_below = place + 1 < sample->count && sample->rows[place + 1].numbers;
     bool lacks_values = false;
     for (size_t i = 0; i < sniffer->row.count; i++)
-        lacks_values |= missing_word(sniffer->head->missing, bare_cell(sniffer, i));
+        lacks_values |= missing_word(sniffer->head->missing, sniffer_cell(sniffer, i));
     return over_numbers || !numbers_below || !lacks_values ||
            row->filled > sample->rows[place + 1].filled;
 }
@@ -241,7 +217,7 @@ static bool read_top(Sniffer *sniffer, const Sample *sample, Error *error) {
     Layout *layout = sniffer->layout;
     const char *text = sniffer->head->text.bytes;
     size_t top = find_top(sniffer, sample, &layout->named);
-    if (!next_row(sniffer, sample->rows[top].start, sample->separator, 1))
+    if (!sniffer_next_row(sniffer, sample->rows[top].start, sample->separator, 1))
         return FAIL_MEMORY(error);
     const CsvRow *row = &sniffer->row;
     if (row->count > COLUMN_LIMIT)
@@ -258,51 +234,6 @@ static bool read_top(Sniffer *sniffer, const Sample *sample, Error *error) {
     layout->header = "";
     if (!layout->named) borrow_names(layout, sniffer->head->leader);
     return (!layout->named || read_names(sniffer, error)) && layout_settle_names(layout, error);
-}
-
-/* ---- The cells ---- */
-
-typedef struct MarkVotes {
-    size_t point, comma;
-} MarkVotes;
-
-static void vote_on_mark(Layout *layout, Field *field, ShoalText cell, MarkVotes *votes) {
-    bool has_point = memchr(cell.bytes, '.', cell.length),
-         has_comma = memchr(cell.bytes, ',', cell.length);
-    double number;
-    if (!has_point && !has_comma) return;
-    bool as_point = cell_spells_number(cell, '.', &number),
-         as_comma = cell_spells_number(cell, ',', &number);
-    votes->point += has_point && as_point && !as_comma;
-    votes->comma += has_comma && as_comma && !as_point;
-    if (as_point && as_comma && has_point && !field->doubtful.bytes &&
-        layout->dialect.separator == ';')
-        field->doubtful =
-            (ShoalText){arena_copy(&layout->arena, cell.bytes, cell.length), cell.length};
-}
-
-static void observe_cells(Sniffer *sniffer) {
-    Layout *layout = sniffer->layout;
-    Dialect *dialect = &layout->dialect;
-    MarkVotes votes = {0};
-    bool after_totals = false;
-    for (size_t at = layout->data_start;
-         next_row(sniffer, at, dialect->separator, layout->field_count); at = sniffer->row.end) {
-        layout->rows_seen++;
-        layout->totals_are_data |= after_totals;
-        after_totals = csv_is_totals((ShoalText){sniffer->head->text.bytes + sniffer->row.start,
-                                                 sniffer->row.end - sniffer->row.start},
-                                     dialect);
-        for (size_t i = 0; i < MIN(sniffer->row.count, layout->field_count); i++) {
-            ShoalText cell = bare_cell(sniffer, i);
-            field_observe(&layout->fields[i], cell, sniffer->head, layout);
-            if (!dialect->mark_known && votes.point + votes.comma < SAMPLE_ROWS)
-                vote_on_mark(layout, &layout->fields[i], cell, &votes);
-        }
-    }
-    if (dialect->mark_known || votes.point + votes.comma == 0) return;
-    dialect->decimal_mark = votes.comma > votes.point ? ',' : '.';
-    dialect->mark_known = true;
 }
 
 /* Spreadsheets write "sep=;" above a table. */
@@ -326,7 +257,7 @@ bool csv_detect(const Head *head, Layout *layout, Error *error) {
     bool read = sample.count == 0 || read_top(&sniffer, &sample, error);
     if (read && sample.count) {
         layout->format = FORMAT_CSV;
-        observe_cells(&sniffer);
+        sniffer_observe_cells(&sniffer);
     }
     free(sniffer.row.cells);
     return sniffer.out_of_memory ? FAIL_MEMORY(error) : read;
