@@ -151,7 +151,7 @@ void ward_sort(Merge *merges, size_t count) {
     qsort(merges, count, sizeof *merges, compare_merges);
 }
 
-static uint32_t root_of(uint32_t *parents, uint32_t point) {
+uint32_t ward_root(uint32_t *parents, uint32_t point) {
     while (parents[point] != point) point = parents[point] = parents[parents[point]];
     return point;
 }
@@ -159,7 +159,7 @@ static uint32_t root_of(uint32_t *parents, uint32_t point) {
 void ward_cut(const Merge *merges, size_t merge_count, size_t count, uint32_t *groups) {
     for (uint32_t i = 0; i < count; i++) groups[i] = i;
     for (size_t i = 0; i < merge_count; i++) {
-        uint32_t a = root_of(groups, merges[i].first), b = root_of(groups, merges[i].second);
+        uint32_t a = ward_root(groups, merges[i].first), b = ward_root(groups, merges[i].second);
         groups[MAX(a, b)] = MIN(a, b);
     }
     /* A parent comes before its child, so it has its number by then. */

@@ -29,5 +29,8 @@ bool ward_merges(const WardPoints *points, const uint32_t *members, size_t count
 /* Cheapest first. */
 void ward_sort(Merge *merges, size_t count);
 
+/* The root of a point in a union-find forest, for replaying merges. */
+uint32_t ward_root(uint32_t *parents, uint32_t point);
+
 /* Applies merges to `count` points, and numbers the groups in the order of their first points. */
 void ward_cut(const Merge *merges, size_t merge_count, size_t count, uint32_t *groups);

@@ -1,0 +1,25 @@
+/* The second level of affinity propagation: the clusters of all the sites' summaries. Each function
+ * gives false when memory runs out. */
+#pragma once
+
+#include "model/summaries.h"
+
+typedef struct Search {
+    const Context *context;
+    const Summaries *pieces; /* at least one */
+    const double *factors;
+    const Summaries *incumbent; /* the clusters so far, which stand unless bettered */
+} Search;
+
+typedef struct Finding {
+    uint32_t *groups; /* the caller's, one for each piece; below the count of pieces */
+    bool unconverged;
+    double price;
+} Finding;
+
+/* Tries prices about the one that Ward's tree suggests, and keeps the best clusters. Outliers get
+ * NO_GROUP. */
+bool search_best(const Search *search, Finding *finding);
+
+/* Seeks the price that gives `k` clusters. */
+bool search_count(const Search *search, size_t k, Finding *finding);

@@ -1,0 +1,175 @@
+#include "methods/affinity/separation.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* Clarity falls as the count to this power. */
+#define PARSIMONY 0.08
+
+/* Along a line, the likelihood that a cut gains for each unit of entropy is 0.73 in a Gaussian, 1
+ * in an even spread, and about 1 between two Gaussians 3 deviations apart. Below this is one hump.
+ */
+#define HUMP 0.9
+
+/* A group is the tail of a heavier one whose centre lies within this many of its own deviations. */
+#define TAIL_DEVIATIONS 2.5
+
+/* A diffuse group, against a typical one: at most this share of the weight, and more than this many
+ * times the squared radius. Another centre lies within DIFFUSE_GAP times its own squared radius. */
+#define DIFFUSE_WEIGHT 0.2
+#define DIFFUSE_RADIUS 4.0
+#define DIFFUSE_GAP 8.0
+
+static double squared_radius(const Summaries *clusters, size_t index, const double *factors) {
+    return summary_error(clusters, index, factors) / clusters->weights[index];
+}
+
+/* `distances` holds the squared distance to each centre, and `radii` each cluster's squared radius.
+ */
+static double silhouette_of(const double *distances, const double *radii, size_t count, size_t home,
+                            double own_radius) {
+    double other = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        double distance = i == home ? INFINITY : distances[i] + radii[i];
+        other = MIN(other, distance);
+    }
+    double within = sqrt(distances[home] + radii[home] + own_radius),
+           between = sqrt(other + own_radius);
+    return within == between ? 0 : (between - within) / MAX(within, between);
+}
+
+bool measure_separation(const Summaries *pieces, const uint32_t *groups, const Summaries *clusters,
+                        const double *factors, SimdLevel simd, Separation *separation) {
+    *separation = (Separation){0};
+    size_t count = clusters->count;
+    double *radii = NEW(double, 2 * count);
+    Nearest *nearest = nearest_new(summary_points(clusters, factors), simd);
+    bool ok = radii && nearest;
+    double total = summaries_weight(clusters), same = 0, kept = 0;
+    for (size_t i = 0; ok && i < count; i++) {
+        double share = clusters->weights[i] / total;
+        radii[i] = INFINITY;
+        if (clusters->weights[i] < stray_weight(total)) continue;
+        radii[i] = squared_radius(clusters, i, factors);
+        separation->count++;
+        same += share * share;
+        kept += share;
+    }
+    for (size_t i = 0; separation->count > 1 && i < pieces->count; i++) {
+        if (isinf(radii[groups[i]])) continue;
+        nearest_distances(nearest, summary_mean(pieces, i), radii + count);
+        separation->silhouette += pieces->weights[i] / total *
+                                  silhouette_of(radii + count, radii, count, groups[i],
+                                                squared_radius(pieces, i, factors));
+    }
+    if (separation->count > 1)
+        separation->clarity = separation->silhouette * (1 - same / (kept * kept)) *
+                              pow((double)separation->count, -PARSIMONY);
+    nearest_free(nearest);
+    free(radii);
+    return ok;
+}
+
+static size_t nearest_other(const Summaries *clusters, const double *factors, size_t from,
+                            double *distance) {
+    size_t nearest = from;
+    *distance = INFINITY;
+    for (size_t i = 0; i < clusters->count; i++) {
+        double here = squared_distance(summary_mean(clusters, from), summary_mean(clusters, i),
+                                       factors, clusters->width);
+        if (i != from && here < *distance) *distance = here, nearest = i;
+    }
+    return nearest;
+}
+
+/* What the cluster of a typical row is like. */
+typedef struct Typical {
+    double weight, radius; /* the radius is squared */
+} Typical;
+
+static Typical find_typical(const Summaries *clusters, const double *factors) {
+    double total = summaries_weight(clusters), weight = 0, logarithm = 0;
+    for (size_t i = 0; i < clusters->count; i++) {
+        double share = clusters->weights[i] / total;
+        weight += share * clusters->weights[i];
+        logarithm += share * log(MAX(squared_radius(clusters, i, factors), DBL_MIN));
+    }
+    return (Typical){weight, exp(logarithm)};
+}
+
+/* The squared error of cluster `a` along the line to `b`, in units of its length. */
+static double error_along(const Summaries *pieces, const uint32_t *groups,
+                          const Summaries *clusters, const double *factors, size_t a, size_t b,
+                          double distance) {
+    double error = 0;
+    for (size_t i = 0; i < pieces->count; i++) {
+        if (groups[i] != a) continue;
+        const double *center = summary_mean(clusters, a);
+        double offset = 0;
+        for (size_t column = 0; column < pieces->width; column++) {
+            double axis = (summary_mean(clusters, a)[column] - summary_mean(clusters, b)[column]) *
+                          factors[column] / distance * factors[column];
+            offset += axis * (summary_mean(pieces, i)[column] - center[column]);
+            error += axis * summary_errors(pieces, i)[column] * axis;
+        }
+        error += pieces->weights[i] * offset * offset;
+    }
+    return error;
+}
+
+bool join_humps(const Summaries *pieces, const uint32_t *groups, const Summaries *clusters,
+                const double *factors, uint32_t *merged) {
+    bool any = false;
+    Typical typical = find_typical(clusters, factors);
+    for (size_t i = 0; i < clusters->count; i++) merged[i] = NO_GROUP;
+    for (uint32_t a = 0; a < clusters->count; a++) {
+        double distance;
+        size_t b = nearest_other(clusters, factors, a, &distance);
+        if (b == a || merged[a] != NO_GROUP || merged[b] != NO_GROUP) continue;
+        double weight = clusters->weights[a] + clusters->weights[b];
+        double p = clusters->weights[a] / weight, q = clusters->weights[b] / weight;
+        double own = error_along(pieces, groups, clusters, factors, a, b, distance);
+        double within =
+            (own + error_along(pieces, groups, clusters, factors, b, a, distance)) / weight;
+        bool is_tail = p < q && TAIL_DEVIATIONS * TAIL_DEVIATIONS * own > clusters->weights[a] &&
+                       squared_radius(clusters, a, factors) <= DIFFUSE_RADIUS * typical.radius;
+        if (!is_tail && log1p(p * q / within) / 2 >= HUMP * -(p * log(p) + q * log(q))) continue;
+        merged[a] = merged[b] = a;
+        any = true;
+    }
+    for (uint32_t i = 0; i < clusters->count; i++)
+        if (merged[i] == NO_GROUP) merged[i] = i;
+    return any;
+}
+
+static bool is_diffuse(const Summaries *clusters, const double *factors, size_t index,
+                       Typical typical) {
+    double radius = squared_radius(clusters, index, factors), distance;
+    if (clusters->weights[index] > DIFFUSE_WEIGHT * typical.weight ||
+        radius <= DIFFUSE_RADIUS * typical.radius)
+        return false;
+    nearest_other(clusters, factors, index, &distance);
+    return distance < DIFFUSE_GAP * radius;
+}
+
+bool set_outliers_aside(const Summaries *pieces, const double *factors, bool diffuse,
+                        uint32_t *groups) {
+    Summaries clusters = {.width = pieces->width};
+    uint32_t *places = NEW(uint32_t, pieces->count);
+    bool ok = places && summaries_pool(pieces, groups, pieces->count, factors, &clusters);
+    double total = summaries_weight(&clusters);
+    Typical typical = find_typical(&clusters, factors);
+    if (ok) number_groups(groups, pieces->count, pieces->count, places);
+    double least = MIN(stray_weight(total), typical.weight / 4);
+    for (size_t group = 0; ok && group < pieces->count; group++) {
+        size_t place = places[group];
+        if (place != NO_GROUP && (clusters.weights[place] < least ||
+                                  (diffuse && is_diffuse(&clusters, factors, place, typical))))
+            places[group] = NO_GROUP;
+    }
+    for (size_t i = 0; ok && i < pieces->count; i++) groups[i] = places[groups[i]];
+    summaries_free(&clusters);
+    free(places);
+    return ok;
+}
