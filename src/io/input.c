@@ -257,7 +257,7 @@ bool input_fill(Input *input, Block *block, size_t size, bool hurried, double de
 bool input_check_end(Input *input, Error *error) {
     const Layout *layout = input->layout;
     const SourceFacts *facts = source_facts(input->source);
-    if (layout->format != FORMAT_NPY) return true;
+    if (layout->format != FORMAT_NPY || input->cut_short) return true;
     if (input->offset < input->end)
         return FAIL(error, SHOAL_BAD_DATA, "the .npy data is too short for its %" PRIu64 " rows",
                     layout->array.rows);

@@ -21,6 +21,7 @@ typedef struct Input {
     Buffer tail;     /* the unfinished line after the last block */
     size_t searched; /* of the block being filled, the bytes that hold no line end */
     bool has_totals, lost_line;
+    bool cut_short; /* `end` was lowered, to read only a range */
 } Input;
 
 /* Reads on until the layout can be told, or the deadline or a signal comes. With `needs_types` it

@@ -119,10 +119,9 @@ void field_observe(Field *field, ShoalText cell, const Head *head, Layout *layou
     if (field->texts++ == 0) {
         const char *copy = arena_copy(&layout->arena, cell.bytes, cell.length);
         field->first_text = (ShoalText){copy, copy ? cell.length : 0};
-        field->has_figures = true;
     }
     field->texts_differ |= !text_equal(cell, field->first_text);
-    field->has_figures = field->has_figures && is_figure(cell);
+    field->figures += is_figure(cell);
 }
 
 static const char *numbered(Arena *arena, const char *stem, const char *joint, size_t number) {

@@ -21,7 +21,7 @@ typedef struct Field {
     size_t dates; /* of the numbers, those that could be dates, as 20240131 could */
     ShoalText first_text;
     bool texts_differ;
-    bool has_figures;   /* some text was a number with a unit or a currency sign */
+    size_t figures;     /* of the texts, the numbers with a unit or a currency sign */
     ShoalText doubtful; /* a cell such as 1.234, where nothing tells what its point means */
 } Field;
 

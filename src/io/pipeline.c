@@ -154,34 +154,45 @@ static void note_new_key(Reader *reader) {
     buffer_free(&key);
 }
 
-bool reader_next(Reader *reader, int wait_ms, ShoalRows *rows, ReadState *state, Error *error) {
-    const ReaderSetup *setup = &reader->setup;
-    double deadline = wait_ms < 0 ? INFINITY : clock_seconds() + wait_ms * 1e-3;
-    *rows = (ShoalRows){0};
-    *state = READ_WAITING;
-    for (bool first = true;; first = false) {
-        if (reader->current && !release(reader, error)) return false;
-        if (!reader->current) {
-            if (reader->file == setup->path_count) *state = READ_ENDED;
-            if (*state == READ_ENDED ||
-                (!first && setup->interrupted && atomic_load(setup->interrupted)))
-                return true;
-            if (!reader->started && !reader_start_file(reader, deadline, error)) return false;
-            if (!reader->started) return true;
-            issue(reader, deadline);
-            if (reader->issued == reader->taken && !reader->exhausted) return true;
-            if (!(reader->issued == reader->taken ? finish_file : take)(reader, error))
-                return false;
-        }
-        if (reader->current && reader->current->rows.count) break;
-    }
-    note_new_key(reader);
+/* Takes the next block or ends the file; `moved` is false if neither could be done in time. */
+static bool advance(Reader *reader, double deadline, bool *moved, Error *error) {
+    *moved = false;
+    if (!reader->started && !reader_start_file(reader, deadline, error)) return false;
+    if (!reader->started) return true;
+    issue(reader, deadline);
+    *moved = reader->issued != reader->taken || reader->exhausted;
+    if (reader->issued != reader->taken) return take(reader, error);
+    return !reader->exhausted || finish_file(reader, error);
+}
+
+static void give(Reader *reader, ShoalRows *rows) {
     const Block *block = reader->current;
+    note_new_key(reader);
     if (!block->reordered)
         mark_remember_start(&reader->marks[reader->file], reader->input.layout,
                             (ShoalText){block->bytes, block->length - block->supplied_end},
                             block->offset);
     *rows = block->rows;
-    *state = READ_ROWS;
+}
+
+bool reader_next(Reader *reader, int wait_ms, ShoalRows *rows, ReadState *state, Error *error) {
+    const ReaderSetup *setup = &reader->setup;
+    double deadline = wait_ms < 0 ? INFINITY : clock_seconds() + wait_ms * 1e-3;
+    *rows = (ShoalRows){0};
+    *state = READ_WAITING;
+    for (bool moved = true; moved;) {
+        if (reader->current && !release(reader, error)) return false;
+        if (reader->file == setup->path_count) {
+            *state = READ_ENDED;
+            break;
+        }
+        if (!reader->current && !advance(reader, deadline, &moved, error)) return false;
+        if (reader->current && reader->current->rows.count) {
+            give(reader, rows);
+            *state = READ_ROWS;
+            break;
+        }
+        if (setup->interrupted && atomic_load(setup->interrupted)) break;
+    }
     return true;
 }

@@ -83,7 +83,9 @@ static bool find_all(Finder *finder, const char *list, bool *seen, uint32_t *fie
 
 static void note_left_out(const Field *field, const Layout *layout, Buffer *note) {
     FieldType type = field_type(field);
-    if (type == FIELD_EMPTY ? field->nameless : !field->numbers && !field->has_figures) return;
+    if (type == FIELD_EMPTY ? field->nameless
+                            : !field->numbers && 2 * field->figures <= field->texts)
+        return;
     buffer_text(note, note->length ? "\nleft out column " : "left out column ");
     cell_show(text_of(field->name), note);
     if (type == FIELD_EMPTY) {

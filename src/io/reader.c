@@ -18,7 +18,7 @@ enum { BLOCK_USUAL = 128 << 10, BLOCK_LEAST = 8 << 10, TEXT_BUDGET = 3 << 20, NO
 static void share_budget(Reader *reader) {
     size_t readers = MAX(reader->setup.reader_count, 1), share = TEXT_BUDGET / readers;
     size_t threads = pool_threads(reader->setup.pool), asked = reader->setup.options->read_size;
-    size_t slots = threads == 1 ? 1 : MAX(MIN(2 * threads / readers + 1, 48), 2);
+    size_t slots = threads == 1 ? 1 : MAX(MIN(2 * threads / readers + 1, SLOT_LIMIT), 2);
     reader->slot_count = slots;
     reader->block_size = asked ? asked : MAX(MIN(share / slots, BLOCK_USUAL), BLOCK_LEAST);
 }
@@ -153,7 +153,7 @@ static bool set_up(Reader *reader, Error *error) {
     share_budget(reader);
     reader->simd = simd_level();
     reader->total_bytes = total_size(setup);
-    reader->slots = ARENA_NEW(&reader->arena, Slot, reader->slot_count);
+
     reader->marks = ARENA_NEW(&reader->arena, Mark, setup->path_count);
     missing_init(&reader->missing, setup->options->missing, &reader->arena);
     if (reader->arena.failed) return FAIL_MEMORY(error);
@@ -178,8 +178,7 @@ bool reader_open(const ReaderSetup *setup, Reader **opened, Error *error) {
 void reader_close(Reader *reader) {
     if (!reader) return;
     close_input(reader);
-    for (size_t i = 0; reader->slots && i < reader->slot_count; i++)
-        block_free(&reader->slots[i].block);
+    for (size_t i = 0; i < reader->slot_count; i++) block_free(&reader->slots[i].block);
     for (size_t i = 0; reader->marks && i < reader->setup.path_count; i++)
         buffer_free(&reader->marks[i].first_bytes);
     block_free(&reader->scattered);

@@ -77,7 +77,8 @@ static bool beats(const Sample *rival, const Sample *best, const Dialect *dialec
 static void choose_separator(Sniffer *sniffer, Sample *best) {
     Dialect *dialect = &sniffer->layout->dialect;
     ShoalText text = sniffer->head->text;
-    char fallback = dialect->decimal_mark == ',' ? ';' : ',';
+    char fallback = dialect->separator;
+    if (!fallback) fallback = dialect->decimal_mark == ',' ? ';' : ',';
     *best = (Sample){0};
     for (const char *next = "\t;,| "; *next && !dialect->separator; next++) {
         if (!memchr(text.bytes, *next, text.length)) continue;
@@ -85,8 +86,7 @@ static void choose_separator(Sniffer *sniffer, Sample *best) {
         take_sample(sniffer, *next, &rival);
         if (beats(&rival, best, dialect)) *best = rival;
     }
-    if (!best->separator)
-        take_sample(sniffer, dialect->separator ? dialect->separator : fallback, best);
+    if (!best->separator) take_sample(sniffer, fallback, best);
     dialect->separator = best->separator;
 }
 

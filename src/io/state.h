@@ -3,7 +3,7 @@
 
 #include "io/input.h"
 
-enum { LAST_BYTES = 64 };
+enum { LAST_BYTES = 64, SLOT_LIMIT = 48 };
 
 /* How far one file has been read. */
 typedef struct Mark {
@@ -41,7 +41,7 @@ struct Reader {
     Mark *marks;  /* that of the open file stands at the start of the `current` block */
     uint64_t bad_rows, bytes_before, total_bytes;
 
-    Slot *slots;
+    Slot slots[SLOT_LIMIT];
     size_t slot_count, block_size;
     size_t issued, taken; /* slots are used in turn; those between are with the pool */
     bool filling, exhausted;

@@ -78,6 +78,8 @@ Test(dialects, choosing_columns) {
         {"a,b\n1,\n2,\n", "",
          "a|\n1|\n2|\nnote: left out column 'b', which is empty in the first 2 rows; --columns can "
          "name it"},
+        {"a,b\n1,$5\n2,$6\n3,free\n", "",
+         "a|\n1|\n2|\n3|\nnote: left out column 'b', which holds text such as '$5'"},
         {"a,b\n1,5 kg\n2,6 kg\n", "",
          "a|\n1|\n2|\nnote: left out column 'b', which holds text such as '5 kg'"},
     };

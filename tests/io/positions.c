@@ -50,9 +50,9 @@ Test(positions, stopping_anywhere_changes_nothing) {
         buffer_clear(&position);
         for (int run = 0; run < 100 && pieces.length < whole.length; run++)
             got = read_on(cases[i].words, cases[i].step, &position, &pieces);
-        cr_assert(strcmp(pieces.data, whole.data) == 0, "%s", cases[i].words);
+        cr_assert(text_equal(buffer_view(&pieces), buffer_view(&whole)), "%s", cases[i].words);
         cr_assert_eq(got.bad_rows, wanted.bad_rows);
-        cr_assert(i != 3 || strstr(pieces.data, "line 20002"));
+        cr_assert(i != 3 || strstr(buffer_view(&pieces).bytes, "line 20002"));
         buffer_free(&position);
         buffer_free(&whole);
         buffer_free(&pieces);
