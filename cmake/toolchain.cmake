@@ -13,8 +13,6 @@ add_compile_definitions(_GNU_SOURCE)
 # No fused multiply-add unless a kernel asks for one, so that results match across processors.
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Werror -ffp-contract=off -fno-math-errno
   -fopenmp-simd -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
-# A "unique" symbol could not be made local to the static library.
-add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
 add_link_options(-Wl,--as-needed)
 if(SHOAL_SANITIZE)
   set(CMAKE_C_FLAGS_RELEASE "-O1 -g1")
@@ -23,6 +21,9 @@ if(SHOAL_SANITIZE)
   add_link_options(-fsanitize=${SHOAL_SANITIZE})
   # Instrumented loops cannot be vectorised, and clang would warn of each.
   add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
+else()
+  # A "unique" symbol could not be made local to the static library.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
 endif()
 
 find_program(PROTOC_C protoc-c REQUIRED)

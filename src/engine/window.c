@@ -16,13 +16,19 @@ static double ideal_pane(double length, const Method *method) {
     return fmax(ceil(length / PANES), least);
 }
 
+static uint64_t usual_batch(const Settings *settings, const Method *method, size_t width) {
+    /* A first batch cannot be scored, so a small input needs small ones. */
+    if (settings->truth) return MIN(method->default_batch, SCORED_BATCH);
+    if (method->label) return method->default_batch;
+    /* Every feed holds an open batch, and there may be many feeds of wide rows. */
+    return MIN(method->default_batch, MAX(BATCH_VALUES / MAX(width, 1), NARROWEST_BATCH));
+}
+
 Window window_plan(Settings *settings, const Method *method, size_t width) {
     Window window = {.timed = settings->window.seconds > 0, .tumbles = settings->tumble};
     window.length = window.timed ? settings->window.seconds : (double)settings->window.rows;
     window.pane = window.tumbles ? window.length : window.length / PANES;
-    /* A first batch cannot be scored, so a small input needs small ones. */
-    uint64_t usual =
-        settings->truth ? MIN(method->default_batch, SCORED_BATCH) : method->default_batch;
+    uint64_t usual = usual_batch(settings, method, width);
     if (settings->window.rows) {
         double pane = window.tumbles ? window.length : ideal_pane(window.length, method);
         if (!settings->batch) settings->batch = (uint64_t)ceil(pane / ceil(pane / (double)usual));
