@@ -39,6 +39,8 @@ typedef enum OptionKind {
     OPTION_SPAN,   /* Span: 5000, or 250ms, 30s, 5m, 1h, 7d, 2w */
 } OptionKind;
 
+/* The fields are in the order that a table reads best. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 typedef struct Option {
     const char *name; /* NULL ends a table */
     const char *argument;

@@ -2,13 +2,8 @@
 
 #include <math.h>
 
-enum {
-    PANES = 32,
-    EXACT_ROWS = 65536,
-    EXACT_NUMBERS = 4 << 20,
-    SMALL_PANE = 256,
-    SCORED_BATCH = 500
-};
+enum { PANES = 32, EXACT_ROWS = 65536, EXACT_NUMBERS = 4 << 20, SMALL_PANE = 256 };
+enum { SCORED_BATCH = 500, BATCH_VALUES = 1 << 15, NARROWEST_BATCH = 64 };
 
 /* A clusterer gets several epochs in even a small window, so that its ids can follow a drift. */
 static double ideal_pane(double length, const Method *method) {
