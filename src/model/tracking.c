@@ -26,6 +26,23 @@ static int compare_pairs(const void *left, const void *right) {
     return (a->weight > b->weight) - (a->weight < b->weight);
 }
 
+/* Most overlaps repeat the last pair of their new cluster. Folding those first spares the sort. */
+static void fold_repeats(Succession *succession, uint32_t *latest) {
+    Overlap *overlaps = succession->overlaps;
+    uint32_t kept = 0;
+    for (size_t i = 0; i < succession->overlap_count; i++) {
+        Overlap pair = overlaps[i];
+        uint32_t place = latest[pair.after]; /* plus 1 */
+        if (place && overlaps[place - 1].before == pair.before) {
+            overlaps[place - 1].weight += pair.weight;
+        } else {
+            overlaps[kept++] = pair;
+            latest[pair.after] = kept;
+        }
+    }
+    succession->overlap_count = kept;
+}
+
 /* Leaves one entry for each pair that overlaps by more than chance. */
 static void sum_pairs(const Clusters *clusters, Succession *succession) {
     Overlap *overlaps = succession->overlaps;
@@ -122,11 +139,13 @@ bool track_ids(Clusters *clusters, Succession succession, uint64_t *ids) {
     Arena arena = {0};
     size_t total = clusters->groups.count + succession.groups->count;
     Kin *old = ARENA_NEW(&arena, Kin, total);
-    bool ok =
-        old && RESERVE(clusters->events, clusters->event_capacity, clusters->event_count + total);
+    uint32_t *latest = ARENA_NEW(&arena, uint32_t, succession.groups->count);
+    bool ok = !arena.failed &&
+              RESERVE(clusters->events, clusters->event_capacity, clusters->event_count + total);
     if (ok) {
         Kin *new = old + clusters->groups.count;
         for (size_t i = 0; i < total; i++) old[i] = (Kin){.mate = NO_GROUP, .slot = NO_GROUP};
+        fold_repeats(&succession, latest);
         sum_pairs(clusters, &succession);
         match_plain_pairs(&succession, old, new);
         ok = match_the_rest(&succession, old, new, &arena);

@@ -1,6 +1,6 @@
 #include "numeric/cells.h"
 
-#include "base/random.h"
+#include "numeric/select.h"
 
 #include <math.h>
 
@@ -33,31 +33,12 @@ static size_t widest_column(const Ordering *order, Cell cell) {
     return widest;
 }
 
-/* Hoare's selection: orders the cell's members about the place `middle` by one column. */
-static void part_at(const Ordering *order, Cell cell, ptrdiff_t middle, size_t column) {
-    ptrdiff_t low = (ptrdiff_t)cell.first, high = low + (ptrdiff_t)cell.count - 1;
-    Random random = {cell.first};
-    while (low < high) {
-        double pivot = value_at(order, low + random_below(&random, high - low + 1), column);
-        ptrdiff_t left = low, right = high;
-        while (left <= right) {
-            while (value_at(order, left, column) < pivot) left++;
-            while (value_at(order, right, column) > pivot) right--;
-            if (left > right) break;
-            uint32_t held = order->members[left];
-            order->members[left++] = order->members[right];
-            order->members[right--] = held;
-        }
-        if (right < middle) low = left;
-        if (middle < left) high = right;
-    }
-}
-
 static void cut(const Ordering *order, Cell cell) {
     if (cell.count <= order->cell_size) return;
     size_t cells = (cell.count + order->cell_size - 1) / order->cell_size;
     size_t half = cells / 2 * order->cell_size;
-    part_at(order, cell, (ptrdiff_t)(cell.first + half), widest_column(order, cell));
+    select_lowest(order->members + cell.first, cell.count, half,
+                  order->points.values + widest_column(order, cell), order->points.width);
     cut(order, (Cell){cell.first, half});
     cut(order, (Cell){cell.first + half, cell.count - half});
 }

@@ -11,10 +11,15 @@
 #endif
 
 enum {
-    STEADY_ROUNDS = 15, /* with the same exemplars, to have converged */
-    SHARE_TILES = 4096, /* the least that is worth a thread's while */
+    STEADY_ROUNDS = 15,  /* with the same exemplars, to have converged */
+    CALMING_ROUNDS = 25, /* after each such stretch, damping rises */
+    SHARE_TILES = 4096,  /* the least that is worth a thread's while */
     MOST_SHARES = 32,
 };
+
+/* Messages that have not settled are oscillating. Each calming multiplies their step by CALMING. */
+#define CALMING 0.6F
+#define MOST_DAMPING 0.95F
 
 /* Prices are raised by up to this share, to break ties between equal candidates. */
 #define JITTER 1e-3
@@ -159,6 +164,8 @@ static PropagationEnd solve(const Propagation *problem, uint32_t *exemplars, Are
     for (uint64_t round = 0; round < problem->max_rounds && steady < STEADY_ROUNDS; round++) {
         pool_run(problem->pool, messages.share_count, pass_share, &messages);
         steady = close_round(&messages) ? steady + 1 : 0;
+        if ((round + 1) % CALMING_ROUNDS == 0 && messages.damping < MOST_DAMPING)
+            messages.damping = MIN(1 - (1 - messages.damping) * CALMING, MOST_DAMPING);
     }
     if (!swap_exemplars(&graph, problem->simd, messages.open, exemplars, arena))
         return PROPAGATION_NO_MEMORY;

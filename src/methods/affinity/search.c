@@ -29,7 +29,7 @@ enum {
  * a fair silhouette too. */
 #define CLEAR_SILHOUETTE 0.55
 #define FAIR_SILHOUETTE 0.35
-#define GAUSSIAN_SLOPE 0.7
+#define GAUSSIAN_SLOPE 0.6
 
 /* What candidates are ranked by. */
 typedef enum Criterion { UNDECIDED, BY_LIKELIHOOD, BY_CLARITY, BY_ERROR } Criterion;
@@ -175,8 +175,9 @@ static bool score_trial(const Contest *contest, double *score) {
 
 static bool keep_if_best(Contest *contest, double bonus, double *score) {
     if (!score_trial(contest, score)) return false;
-    if (*score + bonus <= contest->best_score) return true;
     Finding *best = contest->best;
+    if (*score == contest->best_score) best->unconverged &= contest->trial.unconverged;
+    if (*score + bonus <= contest->best_score) return true;
     contest->best_score = *score + bonus;
     contest->best_count = contest->trial.clusters.count;
     memcpy(best->groups, contest->trial.groups,

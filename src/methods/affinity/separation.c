@@ -12,6 +12,10 @@
  */
 #define HUMP 0.9
 
+/* Two groups that together are hardly wider than a typical cluster need a plainer gap. */
+#define SMALL_RADIUS 1.5
+#define SMALL_HUMP 1.8
+
 /* A group is the tail of a heavier one whose centre lies within this many of its own deviations. */
 #define TAIL_DEVIATIONS 2.5
 
@@ -118,6 +122,27 @@ static double error_along(const Summaries *pieces, const uint32_t *groups,
     return error;
 }
 
+typedef struct Pair {
+    size_t a, b;
+    double distance;         /* squared */
+    double a_along, b_along; /* their errors along the line between them */
+} Pair;
+
+static bool is_one_hump(const Summaries *clusters, const double *factors, Pair pair,
+                        Typical typical) {
+    double weight = clusters->weights[pair.a] + clusters->weights[pair.b];
+    double p = clusters->weights[pair.a] / weight, q = clusters->weights[pair.b] / weight;
+    double radius = squared_radius(clusters, pair.a, factors);
+    if (p < q && TAIL_DEVIATIONS * TAIL_DEVIATIONS * pair.a_along > clusters->weights[pair.a] &&
+        radius <= DIFFUSE_RADIUS * typical.radius)
+        return true;
+    double joint_radius =
+        p * radius + q * squared_radius(clusters, pair.b, factors) + p * q * pair.distance;
+    double gain = log1p(p * q * weight / (pair.a_along + pair.b_along)) / 2;
+    return gain < (joint_radius < SMALL_RADIUS * typical.radius ? SMALL_HUMP : HUMP) *
+                      -(p * log(p) + q * log(q));
+}
+
 bool join_humps(const Summaries *pieces, const uint32_t *groups, const Summaries *clusters,
                 const double *factors, uint32_t *merged) {
     bool any = false;
@@ -127,14 +152,9 @@ bool join_humps(const Summaries *pieces, const uint32_t *groups, const Summaries
         double distance;
         size_t b = nearest_other(clusters, factors, a, &distance);
         if (b == a || merged[a] != NO_GROUP || merged[b] != NO_GROUP) continue;
-        double weight = clusters->weights[a] + clusters->weights[b];
-        double p = clusters->weights[a] / weight, q = clusters->weights[b] / weight;
         double own = error_along(pieces, groups, clusters, factors, a, b, distance);
-        double within =
-            (own + error_along(pieces, groups, clusters, factors, b, a, distance)) / weight;
-        bool is_tail = p < q && TAIL_DEVIATIONS * TAIL_DEVIATIONS * own > clusters->weights[a] &&
-                       squared_radius(clusters, a, factors) <= DIFFUSE_RADIUS * typical.radius;
-        if (!is_tail && log1p(p * q / within) / 2 >= HUMP * -(p * log(p) + q * log(q))) continue;
+        double other = error_along(pieces, groups, clusters, factors, b, a, distance);
+        if (!is_one_hump(clusters, factors, (Pair){a, b, distance, own, other}, typical)) continue;
         merged[a] = merged[b] = a;
         any = true;
     }
