@@ -1,15 +1,17 @@
 # The installed libraries, which export only the public API, and everything that goes with them.
 include(CMakePackageConfigHelpers)
 
-add_library(shoal_shared SHARED $<TARGET_OBJECTS:shoal_core>)
-target_link_libraries(shoal_shared PRIVATE PkgConfig::CORE_LIBRARIES Threads::Threads m)
+add_library(shoal_shared SHARED $<TARGET_OBJECTS:shoal_core> $<TARGET_OBJECTS:shoal_io>)
+target_link_libraries(shoal_shared PRIVATE PkgConfig::CORE_LIBRARIES PkgConfig::IO_LIBRARIES
+  simdjson::simdjson Threads::Threads m)
 target_link_options(shoal_shared PRIVATE -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(shoal_shared PROPERTIES OUTPUT_NAME shoal LINKER_LANGUAGE CXX
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 # The static library is one object, so that its inner names can be made local.
-add_custom_command(OUTPUT libshoal.a DEPENDS shoal_core VERBATIM
+add_custom_command(OUTPUT libshoal.a DEPENDS shoal_core shoal_io VERBATIM
   COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o shoal.o --whole-archive $<TARGET_FILE:shoal_core>
+    $<TARGET_FILE:shoal_io>
   COMMAND ${CMAKE_OBJCOPY} --wildcard "--keep-global-symbol=shoal_[a-z]*" shoal.o
   COMMAND ${CMAKE_AR} rcs libshoal.a shoal.o)
 
@@ -49,5 +51,5 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libprotobuf-c-dev, libutf8proc-dev, libxxhash-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libprotobuf-c-dev, libsimdjson-dev, libutf8proc-dev, libxxhash-dev, libzstd-dev, zlib1g-dev")
 include(CPack)
