@@ -1,0 +1,16 @@
+package shoal.flink;
+
+import java.io.Serializable;
+import org.apache.flink.api.connector.source.SourceSplit;
+import shoal.Reader;
+
+/**
+ * A range of a file and the site that summarises it. The position and the summary are saved and moved as one, so no
+ * failure or rescaling can part them.
+ */
+record Split(int number, Reader.Range range, byte[] position, Site.State site) implements SourceSplit, Serializable {
+    @Override
+    public String splitId() {
+        return site.name();
+    }
+}

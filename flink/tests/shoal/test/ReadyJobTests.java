@@ -1,0 +1,109 @@
+package shoal.test;
+
+import java.util.List;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
+
+/** The ready job beside the command, on the same input. */
+final class ReadyJobTests {
+    private ReadyJobTests() {}
+
+    private static String threeFiles() throws Exception {
+        return Data.file("a.csv", 0, 5000) + " " + Data.file("b.csv", 5000, 12000) + " " + Data.file("c.csv", 12000, 20000);
+    }
+
+    private static void clustersAgree(String options) throws Exception {
+        String call = "cluster " + Data.file("blobs.csv", 0, 20000) + " --columns x,y --sites 4 " + options;
+        JsonNode result = Cluster.ready(call);
+        Check.equal(result.get("sites").size(), 4);
+        Check.equal(result.get("clusters").size(), 4);
+        Check.sameClusters(result, Check.command(call), 0.05);
+    }
+
+    public static void affinityAgrees() throws Exception {
+        clustersAgree("--method affinity");
+    }
+
+    public static void kmeansAgrees() throws Exception {
+        clustersAgree("--method kmeans -k4");
+    }
+
+    public static void spectralAgrees() throws Exception {
+        clustersAgree("--method=spectral -k 4");
+    }
+
+    public static void statsAgreeAmongQuotedLineBreaksAndBadRows() throws Exception {
+        Check.shell("echo 1,oops,3,z,a >> " + Data.quotedFile("quoted.csv", 20000));
+        String call = "stats quoted.csv --by kind --columns id,x,y --stats count,sum,mean,std,min,max --on-bad-row skip";
+        JsonNode result = Cluster.ready(call + " --sites 23");
+        Check.equal(result.get("sites").size(), 23);
+        Check.sameFields(result, Check.command(call), "rows", "skipped", "bad_rows", "columns", "stats");
+    }
+
+    public static void statsAgreeOverAWindowAndMixedFiles() throws Exception {
+        threeFiles();
+        Check.shell("gzip -kf b.csv; awk -F, '{ print $4 \";\" $3 \";\" $2 \";\" $1 }' c.csv > d.csv; : > empty.csv");
+        String call = "stats empty.csv a.csv b.csv.gz d.csv --window 1000";
+        JsonNode result = Cluster.ready(call);
+        JsonNode expected = Check.command(call);
+        // `shift` compares with past windows, which a coordinator that is told only of the last has not seen.
+        expected.get("stats").forEach(column -> ((ObjectNode) column).putNull("shift"));
+        Check.sameFields(result, expected, "rows", "columns", "window", "stats");
+    }
+
+    public static void sampleDrawsTheSameRows() throws Exception {
+        String call = "sample " + threeFiles() + " --size 20 --by kind --seed 7";
+        Check.sameFields(Cluster.ready(call), Check.command(call), "rows", "seed", "header", "strata", "sample");
+    }
+
+    public static void labelsAreThoseOfTheSavedModel() throws Exception {
+        Cluster.ready("cluster " + threeFiles() + " --sites 7 --method kmeans -k 4 --columns x,y --labels labels.csv --save model");
+        Check.shell("shoal assign model a.csv b.csv c.csv | cmp - labels.csv; [ $(wc -l < labels.csv) = 20001 ]; [ ! -e .labels.csv.parts ]");
+    }
+
+    public static void partitionWritesEachRowOnceAndKeepsClustersTogether() throws Exception {
+        String call = "partition " + threeFiles() + " --columns x,y -k 4 --nodes 2 --out nodes";
+        Cluster.ready(call);
+        Check.shell("cmp <(tail -qn+2 nodes/*.csv | cut -d, -f1-4 | sort -n) <(tail -qn+2 a.csv b.csv c.csv)");
+        String kinds = Check.shell("for node in nodes/*; do tail -n+2 $node | cut -d, -f4 | sort -u | paste -s -d ' '; done | sort");
+        Check.equal(kinds, "é0 é3\né1 é2\n");
+        Check.fails("already exists", () -> Cluster.ready(call));
+    }
+
+    public static void twoJobsInARowRunFromFlinksOwnCommand() throws Exception {
+        String run = Cluster.FLINK + " run -p 2 " + Check.BUILD + "/shoal-flink.jar stats " + threeFiles();
+        JsonNode expected = Check.command("stats a.csv b.csv c.csv");
+        Check.sameFields(Check.JSON.readTree(Check.shell(run + " | grep '^{'")), expected, "rows", "stats", "sites");
+        Check.shell(run + " --every 4000 --read-size 9000 --results often.jsonl");
+        List<JsonNode> results = Check.results("often.jsonl");
+        Check.that(results.size() > 2 && results.size() <= 5, results.size());
+        Check.sameFields(Check.last("often.jsonl"), expected, "rows", "stats");
+    }
+
+    public static void followedFilesGiveResultsAsTheyGrow() throws Exception {
+        Cluster.startReady(2, null, "stats " + threeFiles() + " --follow --results live.jsonl");
+        Check.await("the first rows", () -> Check.rowsSoFar("live.jsonl") == 20000);
+        Check.shell("echo 20000,1,2,z >> b.csv");
+        Check.await("the added row", () -> Check.rowsSoFar("live.jsonl") == 20001);
+    }
+
+    public static void badDataFailsTheJobAtItsLineWithoutRestarts() throws Exception {
+        Check.shell("echo 1,oops,3,z >> " + Data.file("bad.csv", 0, 20000));
+        Check.fails("bad.csv, line 20002", () -> Cluster.ready("stats bad.csv --sites 4 --checkpoint-every 1s"));
+    }
+
+    public static void wrongCallsAreRefusedBeforeAnyJob() throws Exception {
+        threeFiles();
+        List<List<String>> calls = List.of(
+                List.of("stats a.csv --colour red", "no option --colour"),
+                List.of("stats a.csv -k 3", "no option 'k'"),
+                List.of("stats absent.csv", "absent.csv is not a file"),
+                List.of("stats a.csv --columns z", "ShoalException"),
+                List.of("stats a.csv --every 0", "--every takes"),
+                List.of("stats a.csv --window 10 --tumble", "--tumble needs"),
+                List.of("stats a.csv --serve 80", "shoal watch"),
+                List.of("stats a.csv --save ./a.csv", "already an input"),
+                List.of("partition a.csv -k 2", "needs --nodes"));
+        calls.forEach(call -> Check.fails(call.get(1), () -> Cluster.startReady(1, null, call.get(0))));
+    }
+}
