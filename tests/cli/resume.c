@@ -20,7 +20,7 @@ Test(resume, a_file_that_grows_gives_what_an_unbroken_run_does) {
                  "--format json --exclude label';"
                  "mkdir whole broken; cd whole; cp ../all in.csv; shoal $job in.csv > result; cd "
                  "../broken;"
-                 "for lines in 2 1200 1200 4321 5001; do head -$lines ../all > in.csv;"
+                 "for lines in 9 1200 1200 4321 5001; do head -$lines ../all > in.csv;"
                  "  shoal $job in.csv --checkpoint state > result; done;" SAME_AS_UNBROKEN,
                  JOBS[job]);
 }
