@@ -135,8 +135,7 @@ static void lay_out(Builder *builder, const Propagation *problem) {
         double *values = builder->tiles + i / TILE * TILE * points.width + i % TILE;
         for (size_t column = 0; column < points.width; column++)
             values[column * TILE] =
-                (points.values[member * points.width + column] - points.values[column]) *
-                points.scale[column];
+                points.values[member * points.width + column] * points.scale[column];
         builder->weights[i] = i < graph->count ? problem->weights[member] : 0;
         builder->prices[i] = MAX(problem->prices[member], DBL_MIN);
         highest = MAX(highest, builder->prices[i]);

@@ -128,10 +128,9 @@ bool ward_merges(const WardPoints *points, const uint32_t *members, size_t count
     bool ok = !arena.failed;
     for (size_t i = 0; ok && i < count; i++) {
         const double *row = points->rows + members[i] * width;
-        const double *origin = points->rows + members[0] * width;
+
         for (size_t column = 0; column < width; column++)
-            forest.columns[column * stride + i] =
-                (row[column] - origin[column]) * points->factors[column];
+            forest.columns[column * stride + i] = row[column] * points->factors[column];
         forest.lightness[i] = 1 / points->weights[members[i]];
         forest.names[i] = members[i];
     }

@@ -2,20 +2,23 @@
 
 #include "methods/affinity/exemplars.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
     LEAST_BUDGET = 160,
-    SUMMARIES_PER_GAP = 5,
+    SUMMARIES_PER_GAP = 4,
     TREE_LIMIT = 2 * MOST_SUMMARIES,
     SITE_ROUNDS = 20, /* swaps do the rest: any good cover serves as a summary */
 };
 
-/* Two groups have empty space between them if their squared distance is GAP times the sum of their
- * squared radii; the halves of an even line reach 6. A radius needs GAP_FREEDOM degrees of freedom.
- */
-#define GAP 10.0
+/* A group has empty space about it if the squared distance to the next is GAP times its squared
+ * radius; the halves of an even line reach 12. A radius needs GAP_FREEDOM degrees of freedom. */
+#define GAP 24.0
 #define GAP_FREEDOM 6.0
+
+/* Squared radii are alike if their logarithms are this near the mean. */
+#define ALIKE 0.7
 
 /* Serving a group from one of its members costs about twice as much as from its mean. */
 #define EXEMPLAR_MARKUP 2.0
@@ -33,10 +36,27 @@ typedef struct Branch {
     double rows, weight, error; /* the last two are tempered */
 } Branch;
 
+/* The squared radius of a group that stands apart; otherwise 0. */
+static double radius_if_apart(Branch branch, double distance, size_t width) {
+    if ((branch.rows - 1) * (double)width < GAP_FREEDOM) return 0;
+    double radius = branch.error / branch.weight * branch.rows / (branch.rows - 1);
+    return distance > GAP * radius ? radius : 0;
+}
+
+/* Along a curve, rows also bunch by chance, but at every scale. Only bunches of a like size count.
+ */
+static size_t count_alike(const double *radii, size_t count) {
+    double center = 0;
+    for (size_t i = 0; i < count; i++) center += log(radii[i]) / (double)count;
+    size_t alike = 0;
+    for (size_t i = 0; i < count; i++) alike += fabs(log(radii[i]) - center) < ALIKE;
+    return alike;
+}
+
 /* Counts the merges that would close a gap. They show a site how many clusters it has to keep
  * apart, even if no feedback ever comes. */
 static size_t count_gaps(const Work *work, const double *weights, const Merge *merges,
-                         Branch *branches, uint32_t *parents) {
+                         Branch *branches, uint32_t *parents, double *radii) {
     const Summaries *set = &work->site->set;
     for (uint32_t i = 0; i < set->count; i++) {
         double radius = summary_error(set, i, work->factors) / set->weights[i];
@@ -49,13 +69,14 @@ static size_t count_gaps(const Work *work, const double *weights, const Merge *m
                  second = ward_root(parents, merges[i].second);
         Branch a = branches[first], b = branches[second];
         double distance = merges[i].cost * (1 / a.weight + 1 / b.weight);
-        gaps += (MIN(a.rows, b.rows) - 1) * (double)set->width >= GAP_FREEDOM &&
-                distance > GAP * (a.error / a.weight + b.error / b.weight);
+        radii[gaps] = fmax(radius_if_apart(a, distance, set->width),
+                           radius_if_apart(b, distance, set->width));
+        gaps += radii[gaps] > 0;
         branches[first] =
             (Branch){a.rows + b.rows, a.weight + b.weight, a.error + b.error + merges[i].cost};
         parents[second] = first;
     }
-    return gaps;
+    return count_alike(radii, gaps);
 }
 
 /* Ward's tree gives the budget, and the price that leaves about that many exemplars. */
@@ -66,9 +87,10 @@ static bool pool_to_budget(const Work *work, Arena *arena) {
     const double *weights = summaries_tempered(set, arena);
     uint32_t *groups = ARENA_NEW(arena, uint32_t, count);
     Branch *branches = ARENA_NEW(arena, Branch, count);
+    double *radii = ARENA_NEW(arena, double, count);
     const Merge *merges = summaries_merges(set, context, weights, work->factors, count, arena);
     if (!merges) return false;
-    size_t gaps = count_gaps(work, weights, merges, branches, groups);
+    size_t gaps = count_gaps(work, weights, merges, branches, groups, radii);
     work->site->budget = MIN(SUMMARIES_PER_GAP * gaps, MOST_SUMMARIES);
     size_t budget = budget_of(work);
     if (count <= budget) return true;

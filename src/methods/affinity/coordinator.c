@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "methods/affinity/exemplars.h"
-#include "methods/affinity/search.h"
+#include "methods/affinity/noise.h"
 #include "methods/affinity/separation.h"
 
 #include <math.h>

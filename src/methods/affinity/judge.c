@@ -131,7 +131,7 @@ static bool varies(const Summaries *pieces, size_t column) {
     return false;
 }
 
-static void measure_columns(Judge *judge, const Summaries *pieces, double error) {
+static void measure_columns(Judge *judge, const Summaries *pieces) {
     double steps = 0, dimensions = 0;
     for (size_t column = 0; column < pieces->width; column++) {
         double step = rounding_step(pieces, column) * judge->factors[column];
@@ -139,7 +139,7 @@ static void measure_columns(Judge *judge, const Summaries *pieces, double error)
         dimensions += varies(pieces, column);
     }
     judge->dimensions = MAX(dimensions, 1);
-    judge->floor = MAX(MAX(steps / 12 / judge->dimensions, 1e-24 * error / judge->weight), DBL_MIN);
+    judge->floor = MAX(steps / 12 / judge->dimensions, DBL_MIN);
 }
 
 /* A level cut of the tree. */
@@ -167,7 +167,7 @@ bool judge_calibrate(Judge *judge, const Summaries *pieces, const Merge *merges)
     const Node *nodes = grow_tree(pieces, judge->factors, merges, &arena);
     if (nodes) {
         judge->weight = nodes[2 * leaves - 2].weight;
-        measure_columns(judge, pieces, nodes[2 * leaves - 2].error);
+        measure_columns(judge, pieces);
         size_t most = (size_t)MIN((double)leaves, MAX(judge->weight / 2, 1));
         double best = -INFINITY;
         for (size_t k = 1; k <= most; k = next_count(k)) {

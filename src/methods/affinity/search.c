@@ -29,7 +29,7 @@ enum {
  * a fair silhouette too. */
 #define CLEAR_SILHOUETTE 0.55
 #define FAIR_SILHOUETTE 0.35
-#define GAUSSIAN_SLOPE 0.6
+#define GAUSSIAN_SLOPE 0.7
 
 /* What candidates are ranked by. */
 typedef enum Criterion { UNDECIDED, BY_LIKELIHOOD, BY_CLARITY, BY_ERROR } Criterion;
@@ -342,13 +342,14 @@ bool search_count(const Search *search, size_t k, Finding *finding) {
     return ok;
 }
 
-bool search_best(const Search *search, Finding *finding) {
-    memset(finding->groups, 0, search->pieces->count * sizeof *finding->groups);
-    if (search->pieces->count == 1) return true;
+bool search_once(const Search *search, Finding *finding, bool *round) {
+    const Summaries *pieces = search->pieces;
+    *round = false;
+    memset(finding->groups, 0, pieces->count * sizeof *finding->groups);
+    if (pieces->count <= 1) return true;
     Contest contest;
-    bool ok = contest_open(&contest, search, finding) && seek_best(&contest) &&
-              set_outliers_aside(search->pieces, search->factors,
-                                 contest.criterion == BY_LIKELIHOOD, finding->groups);
+    bool ok = contest_open(&contest, search, finding) && seek_best(&contest);
+    *round = contest.criterion == BY_LIKELIHOOD;
     contest_close(&contest);
-    return ok;
+    return ok && set_outliers_aside(pieces, search->factors, *round, finding->groups);
 }

@@ -18,8 +18,8 @@ typedef struct Finding {
 } Finding;
 
 /* Tries prices about the one that Ward's tree suggests, and keeps the best clusters. Outliers get
- * NO_GROUP. */
-bool search_best(const Search *search, Finding *finding);
+ * NO_GROUP. `round` says whether the clusters are round enough to trust their likelihood. */
+bool search_once(const Search *search, Finding *finding, bool *round);
 
 /* Seeks the price that gives `k` clusters. */
 bool search_count(const Search *search, size_t k, Finding *finding);

@@ -25,6 +25,16 @@
 #define DIFFUSE_RADIUS 4.0
 #define DIFFUSE_GAP 8.0
 
+/* A group with more than TAIL_SHARE of all the weight may be the tail of skewed data, which is
+ * ordinary. It is diffuse only from NOISE_RADIUS times the typical squared radius. */
+#define TAIL_SHARE 0.005
+#define NOISE_RADIUS 40.0
+
+/* A piece is far at this many times its cluster's squared radius. Far pieces are set aside if they
+ * hold FAR_SHARE of the cluster's error. */
+#define FAR_RADIUS 20.0
+#define FAR_SHARE 0.15
+
 static double squared_radius(const Summaries *clusters, size_t index, const double *factors) {
     return summary_error(clusters, index, factors) / clusters->weights[index];
 }
@@ -90,6 +100,7 @@ static size_t nearest_other(const Summaries *clusters, const double *factors, si
 /* What the cluster of a typical row is like. */
 typedef struct Typical {
     double weight, radius; /* the radius is squared */
+    double total;          /* the weight of all clusters */
 } Typical;
 
 static Typical find_typical(const Summaries *clusters, const double *factors) {
@@ -99,7 +110,7 @@ static Typical find_typical(const Summaries *clusters, const double *factors) {
         weight += share * clusters->weights[i];
         logarithm += share * log(MAX(squared_radius(clusters, i, factors), DBL_MIN));
     }
-    return (Typical){weight, exp(logarithm)};
+    return (Typical){weight, exp(logarithm), total};
 }
 
 /* The squared error of cluster `a` along the line to `b`, in units of its length. */
@@ -166,9 +177,9 @@ bool join_humps(const Summaries *pieces, const uint32_t *groups, const Summaries
 static bool is_diffuse(const Summaries *clusters, const double *factors, size_t index,
                        Typical typical) {
     double radius = squared_radius(clusters, index, factors), distance;
-    if (clusters->weights[index] > DIFFUSE_WEIGHT * typical.weight ||
-        radius <= DIFFUSE_RADIUS * typical.radius)
-        return false;
+    double weight = clusters->weights[index];
+    double ratio = weight > TAIL_SHARE * typical.total ? NOISE_RADIUS : DIFFUSE_RADIUS;
+    if (weight > DIFFUSE_WEIGHT * typical.weight || radius <= ratio * typical.radius) return false;
     nearest_other(clusters, factors, index, &distance);
     return distance < DIFFUSE_GAP * radius;
 }
@@ -178,10 +189,9 @@ bool set_outliers_aside(const Summaries *pieces, const double *factors, bool dif
     Summaries clusters = {.width = pieces->width};
     uint32_t *places = NEW(uint32_t, pieces->count);
     bool ok = places && summaries_pool(pieces, groups, pieces->count, factors, &clusters);
-    double total = summaries_weight(&clusters);
     Typical typical = find_typical(&clusters, factors);
     if (ok) number_groups(groups, pieces->count, pieces->count, places);
-    double least = MIN(stray_weight(total), typical.weight / 4);
+    double least = MIN(stray_weight(typical.total), typical.weight / 4);
     for (size_t group = 0; ok && group < pieces->count; group++) {
         size_t place = places[group];
         if (place != NO_GROUP && (clusters.weights[place] < least ||
@@ -191,5 +201,41 @@ bool set_outliers_aside(const Summaries *pieces, const double *factors, bool dif
     for (size_t i = 0; ok && i < pieces->count; i++) groups[i] = places[groups[i]];
     summaries_free(&clusters);
     free(places);
+    return ok;
+}
+
+/* The error that a piece adds to its cluster if it is far, and otherwise 0. */
+static double far_error(const Summaries *pieces, size_t index, const Summaries *clusters,
+                        size_t home, const double *factors) {
+    double distance = squared_distance(summary_mean(pieces, index), summary_mean(clusters, home),
+                                       factors, pieces->width);
+    return distance > FAR_RADIUS * squared_radius(clusters, home, factors)
+               ? distance * pieces->weights[index]
+               : 0;
+}
+
+bool set_far_pieces_aside(const Summaries *pieces, const double *factors, uint32_t *groups,
+                          bool *any) {
+    Summaries clusters = {.width = pieces->width};
+    uint32_t *places = NEW(uint32_t, pieces->count);
+    double *errors = NEW(double, pieces->count);
+    bool ok = places && errors && summaries_pool(pieces, groups, pieces->count, factors, &clusters);
+    if (ok) number_groups(groups, pieces->count, pieces->count, places);
+    for (size_t i = 0; ok && i < pieces->count; i++)
+        if (groups[i] != NO_GROUP)
+            errors[groups[i]] += far_error(pieces, i, &clusters, places[groups[i]], factors);
+    *any = false;
+    for (size_t i = 0; ok && i < pieces->count; i++) {
+        if (groups[i] == NO_GROUP) continue;
+        size_t home = places[groups[i]];
+        if (errors[groups[i]] <= FAR_SHARE * summary_error(&clusters, home, factors) ||
+            far_error(pieces, i, &clusters, home, factors) == 0)
+            continue;
+        groups[i] = NO_GROUP;
+        *any = true;
+    }
+    summaries_free(&clusters);
+    free(places);
+    free(errors);
     return ok;
 }

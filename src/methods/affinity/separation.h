@@ -36,3 +36,8 @@ bool join_humps(const Summaries *pieces, const uint32_t *groups, const Summaries
  * that fill the space between the others. Groups are below the count of pieces. */
 bool set_outliers_aside(const Summaries *pieces, const double *factors, bool diffuse,
                         uint32_t *groups);
+
+/* Gives NO_GROUP to pieces far outside their cluster, if they make up much of its error, and says
+ * whether there were `any`. Such pieces can hide the structure of the rest. */
+bool set_far_pieces_aside(const Summaries *pieces, const double *factors, uint32_t *groups,
+                          bool *any);
