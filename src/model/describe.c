@@ -90,7 +90,7 @@ static bool describe_site(SiteTable *table, Value *list) {
         ok && summaries_pool(pieces, groups, count, table->clusters->scale.factors, &table->pooled);
     if (ok) number_groups(groups, pieces->count, count, table->places);
     for (size_t rank = 0; ok && rank < count; rank++)
-        if (table->places[rank] != NO_GROUP)
+        if (table->places[rank] < table->pooled.count)
             describe_center(&table->pooled, table->places[rank], table->ranked[rank].id, list);
     free(groups);
     return ok;

@@ -42,7 +42,7 @@ Merge *summaries_merges(const Summaries *set, const Context *context, const doub
         .merges = ARENA_NEW(arena, Merge, set->count),
     };
     if (arena->failed) return NULL;
-    size_t cells = (set->count + cell_size - 1) / cell_size;
+    size_t cells = set->count ? (set->count - 1) / MAX(cell_size, 1) + 1 : 0;
     order_in_cells(summary_points(set, factors), cell_size, pass.members);
     pool_run(context->pool, cells, merge_cell, &pass);
     ward_sort(pass.merges, set->count - cells);

@@ -160,7 +160,7 @@ bool summaries_pool(const Summaries *set, const uint32_t *groups, size_t group_c
     bool ok = places && nearest && summaries_reserve(pooled, used);
     if (ok) {
         pooled->count = used;
-        pool_into(set, groups, places, factors, nearest, pooled);
+        if (used > 0) pool_into(set, groups, places, factors, nearest, pooled);
     }
     free(places);
     free(nearest);

@@ -35,7 +35,7 @@ static size_t widest_column(const Ordering *order, Cell cell) {
 
 static void cut(const Ordering *order, Cell cell) {
     if (cell.count <= order->cell_size) return;
-    size_t cells = (cell.count + order->cell_size - 1) / order->cell_size;
+    size_t cells = (cell.count - 1) / MAX(order->cell_size, 1) + 1;
     size_t half = cells / 2 * order->cell_size;
     select_lowest(order->members + cell.first, cell.count, half,
                   order->points.values + widest_column(order, cell), order->points.width);
