@@ -5,6 +5,7 @@
 #include "cli/help.h"
 #include "cli/run.h"
 #include "cli/saved.h"
+#include "cli/watch.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -43,6 +44,9 @@ const Command commands[] = {
     {"coordinator", FOR_COORDINATOR, coordinator_command,
      "JOB-COMMAND --broker URL --job NAME [--sites N]", "Merge the reports of a job's sites",
      "shoal coordinator cluster --broker amqp://localhost --job air --sites 3\n"},
+    {"watch", FOR_WATCH, watch_command, "[FILE] --serve PORT | --report OUT.html",
+     "Show results that were made elsewhere, as JSON lines, on the dashboard",
+     "shoal watch results.jsonl --follow --serve 8080\n"},
     {"inspect", FOR_INSPECT, inspect_command, "FILE",
      "Show how a file of data is read, or what a model or checkpoint holds",
      "shoal inspect feed.csv\nshoal inspect air.model\n"},

@@ -7,6 +7,7 @@ typedef struct Run Run;
 
 typedef struct DashboardOptions {
     const char *serve, *report;
+    const char *token, *hosts, *certificate, *key;
 } DashboardOptions;
 
 extern const Option dashboard_options[];

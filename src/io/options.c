@@ -28,7 +28,7 @@ const Option read_options[] = {
      .help = "stop at a row that cannot be read, or leave it out and count it", .preset = "fail"},
     {"read-size", "BYTES", OPTION_COUNT, AT(read_size), FOR_READERS,
      .help = "bytes parsed at a time; never changes a result", .least = 1, .most = LINE_LIMIT},
-    {"follow", NULL, OPTION_FLAG, AT(follow), FOR_JOBS | FOR_ASSIGN,
+    {"follow", NULL, OPTION_FLAG, AT(follow), FOR_JOBS | FOR_ASSIGN | FOR_WATCH,
      .help = "keep reading as the file grows or is rotated"},
     {0},
 };
