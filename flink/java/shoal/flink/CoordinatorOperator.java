@@ -120,24 +120,14 @@ final class CoordinatorOperator extends TickingOperator<String>
         }
     }
 
-    /** Adds what the command adds: the rows that the readers left out, and a sample's seed. */
     private void emit(Result result) {
-        String json = result.json();
-        StringBuilder fields = new StringBuilder();
-        if ("skip".equals(spec.value("on-bad-row"))) {
-            long skipped = (long) result.number("skipped") + total.badRows();
-            json = json.replaceFirst("(\"skipped\": ?)[^,]+", "$1" + skipped);
-            fields.append(",\"bad_rows\":").append(total.badRows());
-        }
-        if (spec.samples()) {
-            fields.append(",\"seed\":").append((long) Double.parseDouble(spec.value("seed")));
-        }
         shown = total;
-        output.collect(new StreamRecord<>(json.substring(0, json.lastIndexOf('}')) + fields + "}"));
+        output.collect(new StreamRecord<>(ResultLine.of(result, spec, total.badRows())));
     }
 
     @Override
     public void endInput() {
+        job.advance(); // this is also what places the clusters on nodes
         try (Result result = job.result()) {
             if (!total.equals(shown)) {
                 emit(result);

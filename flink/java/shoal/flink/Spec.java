@@ -23,6 +23,10 @@ record Spec(List<String> options, Columns columns, boolean drewSeed) implements 
             throw ShoalException.badCall("--tumble needs sites that close each window together, which Flink's do not;"
                     + " use a sliding --window");
         }
+        if (value(given, "truth") != null) {
+            throw ShoalException.badCall("--truth needs sites that know the coordinator's clusters, which Flink's do not;"
+                    + " score the labelled rows instead");
+        }
         Spec spec = new Spec(List.copyOf(options), columns, draws);
         spec.create().close();
         return spec;

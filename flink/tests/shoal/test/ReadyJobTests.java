@@ -62,8 +62,12 @@ final class ReadyJobTests {
     }
 
     public static void partitionWritesEachRowOnceAndKeepsClustersTogether() throws Exception {
-        String call = "partition " + threeFiles() + " --columns x,y -k 4 --nodes 2 --out nodes";
-        Cluster.ready(call);
+        // Sorted, so that no split could plan well by itself.
+        Check.shell("{ echo id,x,y,kind; tail -qn+2 " + threeFiles() + " | sort -t, -k4; } > sorted.csv");
+        String call = "partition sorted.csv --sites 5 --columns x,y -k 4 --nodes 2 --out nodes";
+        JsonNode result = Cluster.ready(call);
+        Check.that(result.get("peak_load").isNull() && result.get("rows").asInt() == 20000, result);
+        result.get("nodes").forEach(node -> Check.that(node.get("clusters").size() == 2 && node.get("rows").isNull(), node));
         Check.shell("cmp <(tail -qn+2 nodes/*.csv | cut -d, -f1-4 | sort -n) <(tail -qn+2 a.csv b.csv c.csv)");
         String kinds = Check.shell("for node in nodes/*; do tail -n+2 $node | cut -d, -f4 | sort -u | paste -s -d ' '; done | sort");
         Check.equal(kinds, "é0 é3\né1 é2\n");
@@ -101,6 +105,7 @@ final class ReadyJobTests {
                 List.of("stats a.csv --columns z", "ShoalException"),
                 List.of("stats a.csv --every 0", "--every takes"),
                 List.of("stats a.csv --window 10 --tumble", "--tumble needs"),
+                List.of("cluster a.csv --truth kind", "--truth needs"),
                 List.of("stats a.csv --serve 80", "shoal watch"),
                 List.of("stats a.csv --save ./a.csv", "already an input"),
                 List.of("partition a.csv -k 2", "needs --nodes"));
