@@ -45,8 +45,7 @@ bool feed_condense(Feed *condensed, const Engine *engine, const Snapshot *snapsh
     return true;
 }
 
-/* Whether reports hold only news, which the coordinator adds up. */
-static bool accumulates(const Engine *engine) {
+bool engine_accumulates(const Engine *engine) {
     return engine->method->trim && engine->window.length == 0;
 }
 
@@ -62,7 +61,7 @@ bool report_fill(Feed *report, Engine *engine, ShoalReportKind kind, Error *erro
         return false;
     bool one_feed = engine->locals.count == 1 && engine->remotes.count == 0;
     uint64_t since = one_feed ? engine->reported_rows : 0;
-    if (kind == SHOAL_REPORT_NEWS && accumulates(engine) && report->sites->count)
+    if (kind == SHOAL_REPORT_NEWS && engine_accumulates(engine) && report->sites->count)
         engine->method->trim(&engine->context, report->sites->panes->summary, engine->model.method,
                              since);
     return true;
@@ -106,10 +105,10 @@ bool engine_absorb(Engine *engine, Feed *report, Error *error) {
     Feed *feed = engine_find_remote(engine, report->name);
     bool newer = !feed || report->rows > feed->rows ||
                  (report->rows == feed->rows && report->state > feed->state);
-    if (!newer && !accumulates(engine)) return true;
+    if (!newer && !engine_accumulates(engine)) return true;
     if (!engine_remote_feed(engine, report->name, &feed, error)) return false;
     engine_changing(engine);
-    if (accumulates(engine) && feed->sites->count) {
+    if (engine_accumulates(engine) && feed->sites->count) {
         if (report->sites->count && !add_up(engine, feed, report, error)) return false;
     } else swap_sites(feed, report);
     if (!newer) return true;
@@ -130,13 +129,49 @@ bool engine_absorb(Engine *engine, Feed *report, Error *error) {
     return true;
 }
 
-static bool receive_report(Engine *engine, const Stored__State *state, Error *error) {
-    if (state->n_feeds != 1 || !state->feeds[0]->remote) return FAIL_DAMAGED(error, "the report");
-    Feed *report = feed_new(state->feeds[0]->name, 1);
-    if (!report) return FAIL_MEMORY(error);
-    report->remote = true;
-    bool done = stored_read_feed(engine, state->feeds[0], report, error) &&
-                engine_absorb(engine, report, error);
+void engine_withdraw(Engine *engine, Feed *feed, const Feed *successor) {
+    engine_changing(engine);
+    bool recedes = !successor || successor->rows < feed->rows || successor->newest < feed->newest;
+    engine->rows -= feed->rows;
+    site_free(feed->sites, engine->method);
+    feed->state = FEED_ACTIVE;
+    feed->rows = feed->skipped = feed->late = feed->expired = feed->retired_at = 0;
+    feed->newest = -INFINITY;
+    if (!recedes) return;
+    engine->newest = -INFINITY;
+    for (size_t number = 0; number < engine_feed_count(engine); number++) {
+        Feed *other = engine_feed(engine, number);
+        engine->newest = fmax(engine->newest, other->newest);
+        other->retired_at = MIN(other->retired_at, engine->rows);
+    }
+}
+
+bool engine_forget_model(Engine *engine, Error *error) {
+    void *fresh = engine->method->model.create(&engine->context);
+    if (!fresh) return FAIL_MEMORY(error);
+    engine_changing(engine);
+    engine->method->model.destroy(engine->model.method);
+    engine->model.method = fresh;
+    engine->led = false;
+    return true;
+}
+
+bool report_read(const Engine *engine, const Opened *opened, const char *name, Feed **report,
+                 Error *error) {
+    const Stored__State *state = opened->state;
+    *report = NULL;
+    if (opened->kind != ENVELOPE_REPORT || state->n_feeds != 1 || !state->feeds[0]->remote)
+        return FAIL_DAMAGED(error, "the report");
+    *report = feed_new(name ? name : state->feeds[0]->name, 1);
+    if (!*report) return FAIL_MEMORY(error);
+    (*report)->remote = true;
+    return stored_read_feed(engine, state->feeds[0], *report, error);
+}
+
+static bool receive_report(Engine *engine, const Opened *opened, Error *error) {
+    Feed *report;
+    bool done =
+        report_read(engine, opened, NULL, &report, error) && engine_absorb(engine, report, error);
     feed_free(report, engine->method);
     return done;
 }
@@ -156,7 +191,7 @@ static bool receive(Engine *engine, const Opened *opened, Error *error) {
         return FAIL(error, SHOAL_BAD_STATE, "a %s is neither a report nor feedback",
                     envelope_kind_name(opened->kind));
     if (!engine_matches(engine, opened->options, &opened->columns, error)) return false;
-    return opened->kind == ENVELOPE_REPORT ? receive_report(engine, opened->state, error)
+    return opened->kind == ENVELOPE_REPORT ? receive_report(engine, opened, error)
                                            : receive_feedback(engine, opened->state, error);
 }
 

@@ -3,6 +3,7 @@
 
 #include "engine/engine.h"
 #include "engine/snapshot.h"
+#include "engine/stored.h"
 
 bool engine_report(Engine *engine, const char *name, ShoalReportKind kind, Buffer *out,
                    Error *error);
@@ -21,3 +22,17 @@ bool report_fill(Feed *report, Engine *engine, ShoalReportKind kind, Error *erro
 
 /* Lets a remote feed's report stand in for its last one. It takes the report's summaries. */
 bool engine_absorb(Engine *engine, Feed *report, Error *error);
+
+/* Whether reports may hold only news, which the coordinator adds up. */
+bool engine_accumulates(const Engine *engine);
+
+/* Reads a report whose options and columns match, under `name` unless that is NULL. Free it after a
+ * failure too. */
+bool report_read(const Engine *engine, const Opened *opened, const char *name, Feed **report,
+                 Error *error);
+
+/* Empties a remote feed, so that `successor`, which may be NULL, counts whatever its rows. */
+void engine_withdraw(Engine *engine, Feed *feed, const Feed *successor);
+
+/* Starts the method's model again, when the rows that it came from no longer count. */
+bool engine_forget_model(Engine *engine, Error *error);
