@@ -31,7 +31,9 @@ bool run_describe(Run *run, Arena *arena, Value **result, Error *error) {
     if (run->call->read.on_bad_row == BAD_ROW_SKIP) value_number(*result, "bad_rows", bad_rows);
     if (run->method->keeps_records)
         value_number(*result, "seed", (double)run->engine->context.settings.seed);
-    return !arena->failed || FAIL_MEMORY(error);
+    bool done = !arena->failed || FAIL_MEMORY(error);
+    RUN_TELL(done, run, describe, *result, error);
+    return done && (!arena->failed || FAIL_MEMORY(error));
 }
 
 static void say_notes(Run *run, const Value *result, bool final) {
@@ -70,7 +72,7 @@ bool run_show(Run *run, const Value *result, bool final, Error *error) {
     const RunOptions *options = &run->call->run;
     uint64_t rows = run->engine->rows;
     bool estimate = value_find(result, "estimate");
-    bool repeats = rows == run->emitted_rows && run->results && !estimate;
+    bool repeats = rows == run->emitted_rows && run->results && !estimate && !run->changed;
     bool prints = options->format == FORMAT_JSON ? final : !repeats;
     if (!options->quiet) say_notes(run, result, final);
     if (prints && !run->silent) {
@@ -79,6 +81,7 @@ bool run_show(Run *run, const Value *result, bool final, Error *error) {
         run->results++;
     }
     run->emitted_rows = rows;
+    run->changed = false;
     run->last_result = clock_seconds();
     bool done = console_write(&run->out, error);
     RUN_TELL(done, run, result, result, final, error);
@@ -99,7 +102,8 @@ bool run_emit(Run *run, bool final, Error *error) {
 /* The seconds between results by the clock, or 0 for none. */
 static double result_interval(const Run *run) {
     const Call *call = run->call;
-    if (call->run.every.seconds > 0) return call->settings.time ? 0 : call->run.every.seconds;
+    if (call->run.every.seconds > 0)
+        return call->settings.time && run->input_count ? 0 : call->run.every.seconds;
     bool unasked = call->run.every.rows || call->settings.tumble || run->method->keeps_records ||
                    call->run.format == FORMAT_JSON || run->silent;
     return run->live && !unasked ? LIVE_SECONDS : 0;
@@ -109,7 +113,7 @@ bool run_tick(Run *run, Error *error) {
     double now = clock_seconds(), interval = result_interval(run);
     bool done = true;
     if (run->engine && interval > 0 && now - run->last_result >= interval &&
-        run->engine->rows > run->emitted_rows)
+        (run->engine->rows > run->emitted_rows || run->changed))
         done = run_emit(run, false, error);
     if (now - run->last_tick < TICK_SECONDS) return done;
     run->last_tick = now;

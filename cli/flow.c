@@ -98,6 +98,8 @@ static bool push(Run *run, size_t number, size_t count, Error *error) {
     uint64_t to_result = rows_until(run, options->every.rows);
     uint64_t to_checkpoint = rows_until(run, options->checkpoint_every.rows);
     if (run->stride) count = MIN(count, run->stride);
+    if (run->pause_rows > run->engine->rows)
+        count = MIN(count, run->pause_rows - run->engine->rows);
     count = MIN(count, MIN(to_result, to_checkpoint));
     ShoalRows rows = rows_slice(&input->block, &run->engine->context.columns, input->used, count);
     bool done = engine_push(run->engine, number, &rows, error);

@@ -99,7 +99,9 @@ bool inputs_open(Run *run, const Resumed *resumed, Error *error) {
             .needs = needs_of(run, resumed),
             .like = leader && has_columns(leader) ? leader : NULL,
             .reader_count = count,
-            .position = run->resumed ? wire_text(resumed->progress->positions[i]) : (ShoalText){0},
+            .position = run->resumed && !run->starts_anew
+                            ? wire_text(resumed->progress->positions[i])
+                            : (ShoalText){0},
             .pool = run->pool,
             .interrupted = &interrupted,
         };

@@ -28,7 +28,7 @@ static bool open_checkpoint(Run *run, ShoalText bytes, Resumed *resumed, Error *
     return resumed->progress;
 }
 
-bool resume_read(Run *run, Resumed *resumed, Error *error) {
+static bool read_checkpoint(Run *run, Resumed *resumed, Error *error) {
     const char *path = run->call->run.checkpoint;
     *resumed = (Resumed){0};
     if (!path || (access(path, F_OK) != 0 && errno == ENOENT)) return true;
@@ -39,6 +39,13 @@ bool resume_read(Run *run, Resumed *resumed, Error *error) {
     }
     buffer_free(&bytes);
     return run->resumed;
+}
+
+bool resume_read(Run *run, Resumed *resumed, Error *error) {
+    static const Progress__Run nothing = PROGRESS__RUN__INIT;
+    bool done = read_checkpoint(run, resumed, error);
+    RUN_TELL(done, run, resume, run->resumed ? resumed->progress : &nothing, error);
+    return done;
 }
 
 bool resume_engine(Run *run, const Resumed *resumed, Error *error) {
@@ -80,8 +87,10 @@ static bool pack_progress(Run *run, Arena *arena, Buffer *out, Error *error) {
             wire_bytes((ShoalText){arena_copy(arena, out->data, out->length), out->length});
         buffer_clear(out);
     }
+    bool done = true;
+    RUN_TELL(done, run, save, &progress, arena, error);
     if (arena->failed) return FAIL_MEMORY(error);
-    return row_files_sync(&run->labels, arena, &progress.label_bytes, error) &&
+    return done && row_files_sync(&run->labels, arena, &progress.label_bytes, error) &&
            row_files_sync(&run->nodes, arena, &progress.node_bytes, error) &&
            wire_pack(&progress, out, error);
 }

@@ -8,6 +8,7 @@
 #include "cli/inputs.h"
 #include "cli/progress.h"
 #include "cli/rate.h"
+#include "cli/remote/node_queues.h"
 #include "cli/resume.h"
 #include "cli/saved.h"
 #include "engine/configure.h"
@@ -58,7 +59,7 @@ bool run_begin(Run *run, Call *call, Error *error) {
         return false;
     if (call->job->scope == FOR_PARTITION && !call->settings.nodes)
         return FAIL(error, SHOAL_BAD_CALL, "partition needs --nodes Q");
-    if (call->command->scope == FOR_PARTITION && !call->run.out)
+    if (call->command->scope == FOR_PARTITION && !call->run.out && !call->remote.publish)
         return FAIL(error, SHOAL_BAD_CALL, "partition needs --out DIR");
     run->pool = pool_new(call->settings.threads);
     if (!run->pool) return FAIL_MEMORY(error);
@@ -125,11 +126,31 @@ bool run_open(Run *run, Error *error) {
         return false;
     if (run->drew_seed && !run->call->run.quiet)
         console_say("--seed %" PRIu64 " draws this sample again", run->call->settings.seed);
+    bool ready = true;
+    RUN_TELL(ready, run, opened, error);
+    if (!ready) return false;
     /* A checkpoint comes before any output, so that a run killed at once can still resume. */
     if (!run->resumed && !run_checkpoint(run, error)) return false;
     run->next_checkpoint = clock_seconds() + run->call->run.checkpoint_every.seconds;
     return row_files_open(&run->labels, error) && row_files_open(&run->nodes, error) &&
            rate_attach(run, error) && progress_attach(run, error) && early_attach(run, error);
+}
+
+bool run_take_columns(Run *run, const ShoalColumns *columns, Error *error) {
+    if (!engine_new(run->call->job_options, columns, &run->engine, error)) return false;
+    engine_borrow_pool(run->engine, run->pool);
+    return true;
+}
+
+bool run_open_without_inputs(Run *run, Error *error) {
+    Resumed resumed;
+    run->next_checkpoint = clock_seconds() + run->call->run.checkpoint_every.seconds;
+    if (!resume_read(run, &resumed, error)) return false;
+    if (!run->resumed) return true;
+    if (!run_take_columns(run, resumed.columns, error) || !resume_engine(run, &resumed, error))
+        return false;
+    engine_borrow_pool(run->engine, run->pool);
+    return true;
 }
 
 /* The checkpoint leaves the open batch open, so its rows are written after it: a resumed run takes
@@ -164,8 +185,9 @@ bool run_close(Run *run, bool succeeded, Error *error) {
 bool job_command(Call *call, Error *error) {
     Run run;
     bool answered = false;
-    bool done = run_begin(&run, call, error) && run_open(&run, error) &&
-                early_answer(&run, &answered, error) &&
-                (answered || (run_flow(&run, error) && run_finish(&run, error)));
+    bool done = run_begin(&run, call, error) && node_queues_attach(&run, error) &&
+                run_open(&run, error) && early_answer(&run, &answered, error) &&
+                (answered || (run_flow(&run, error) && run_finish(&run, error) &&
+                              node_queues_finish(&run, error)));
     return run_close(&run, done, error);
 }

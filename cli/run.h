@@ -3,6 +3,7 @@
 
 #include "cli/call.h"
 #include "cli/row_files.h"
+#include "cli/run.pb-c.h"
 #include "engine/engine.h"
 
 typedef struct Input {
@@ -25,13 +26,21 @@ typedef struct Watcher {
     bool (*tick)(void *self, Run *run, Error *error);
     /* Each result and each early estimate. */
     bool (*result)(void *self, Run *run, const Value *result, bool final, Error *error);
+    /* Adds to a result before anyone sees it. */
+    bool (*describe)(void *self, Run *run, Value *result, Error *error);
+    /* Adds its own state to a checkpoint, with bytes that live in the arena. */
+    bool (*save)(void *self, Run *run, Progress__Run *progress, Arena *arena, Error *error);
+    /* Comes before any input is opened, with what it saved; that is empty in a new run. */
+    bool (*resume)(void *self, Run *run, const Progress__Run *progress, Error *error);
+    /* The inputs and the engine are open, and no row has been taken. */
+    bool (*opened)(void *self, Run *run, Error *error);
     /* A checkpoint is safely on disk. */
     bool (*checkpointed)(void *self, Run *run, Error *error);
     /* Last of all, and whether or not the run has failed. It releases `self`. */
     bool (*close)(void *self, Run *run, bool succeeded, Error *error);
 } Watcher;
 
-enum { MOST_WATCHERS = 8 };
+enum { MOST_WATCHERS = 12 };
 
 struct Run {
     Call *call;
@@ -49,11 +58,14 @@ struct Run {
     const ShoalColumns *fixed_columns; /* read exactly these */
     LabelSink *label_sink;             /* also hears every label, with `label_owner` */
     void *label_owner;
-    bool silent; /* print no results */
+    bool silent;      /* print no results */
+    bool starts_anew; /* a resumed run is given only the rows that it has not yet had */
 
     size_t stride;       /* a watcher may ask to hear of rows at least this often; 0 for no limit */
     struct Early *early; /* while estimates are made beside the exact pass */
     bool stopping;       /* a watcher sets this to end the run as an interrupt would */
+    uint64_t pause_rows; /* a watcher may ask to hear of rows when the job has just this many */
+    bool changed;        /* the result is new, even if the rows are as many as before */
     bool resumed, live, drew_seed;
     double started, newest_time;
     double last_tick, last_result, next_checkpoint;
@@ -70,6 +82,11 @@ bool run_open(Run *run, Error *error);
 bool run_flow(Run *run, Error *error);
 bool run_finish(Run *run, Error *error);
 bool run_close(Run *run, bool succeeded, Error *error);
+
+/* In place of run_open, for a run whose rows come as reports. Without a checkpoint to resume from,
+ * it has no engine until it is given columns. */
+bool run_open_without_inputs(Run *run, Error *error);
+bool run_take_columns(Run *run, const ShoalColumns *columns, Error *error);
 
 void run_watch(Run *run, Watcher watcher);
 
