@@ -67,7 +67,9 @@ public final class ReadyJob {
             used.add(new File(file).getCanonicalFile());
         }
         if (call.own().containsKey("results")) {
-            ResultFile.write(shoal.results(), output(call.own().get("results"), used), "results");
+            String path = output(call.own().get("results"), used);
+            new File(path).createNewFile(); // so that it can be watched before the job has started
+            ResultFile.write(shoal.results(), path, "results");
         }
         if (call.own().containsKey("save")) {
             save(shoal.finalModel(), output(call.own().get("save"), used));

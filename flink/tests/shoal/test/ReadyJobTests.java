@@ -1,5 +1,6 @@
 package shoal.test;
 
+import java.net.URI;
 import java.util.List;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
@@ -84,11 +85,22 @@ final class ReadyJobTests {
         Check.sameFields(Check.last("often.jsonl"), expected, "rows", "stats");
     }
 
-    public static void followedFilesGiveResultsAsTheyGrow() throws Exception {
+    public static void followedFilesShowOnTheDashboardAsTheyGrow() throws Exception {
         Cluster.startReady(2, null, "stats " + threeFiles() + " --follow --results live.jsonl");
-        Check.await("the first rows", () -> Check.rowsSoFar("live.jsonl") == 20000);
-        Check.shell("echo 20000,1,2,z >> b.csv");
-        Check.await("the added row", () -> Check.rowsSoFar("live.jsonl") == 20001);
+        Process watch = new ProcessBuilder(Check.BUILD + "/shoal", "watch", "live.jsonl", "--follow", "--serve", "0").start();
+        try {
+            String address = watch.errorReader().readLine().replaceFirst(".*(http://127.0.0.1:[0-9]+).*", "$1/result");
+            Check.await("the first rows", () -> Check.rowsSoFar("live.jsonl") == 20000);
+            Check.shell("echo 20000,1,2,z >> b.csv");
+            Check.await("the added row", () -> Check.JSON.readTree(URI.create(address).toURL()).path("rows").asInt() == 20001);
+        } finally {
+            watch.destroy();
+        }
+    }
+
+    public static void statsAgreeOverAWindowOfTime() throws Exception {
+        String call = "stats " + Data.file("timed.csv", 0, 20000) + " --time id --time-format s --window 1h --stats count,mean";
+        Check.sameFields(Cluster.ready(call + " --sites 3"), Check.command(call), "rows", "window", "stats");
     }
 
     public static void badDataFailsTheJobAtItsLineWithoutRestarts() throws Exception {
