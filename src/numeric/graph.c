@@ -148,13 +148,12 @@ uint32_t *graph_components(const Graph *graph, Arena *arena, size_t *count) {
 bool labels_compact(uint32_t *labels, size_t count, size_t limit, Arena *arena, size_t *distinct) {
     uint32_t *numbers = ARENA_NEW(arena, uint32_t, limit);
     if (!numbers) return false;
-    for (size_t at = 0; at < count; at++)
-        if (labels[at] != NO_NODE) numbers[labels[at]] = 1;
     *distinct = 0;
-    for (size_t label = 0; label < limit; label++)
-        if (numbers[label]) numbers[label] = (uint32_t)(*distinct)++;
-    for (size_t at = 0; at < count; at++)
-        if (labels[at] != NO_NODE) labels[at] = numbers[labels[at]];
+    for (size_t at = 0; at < count; at++) {
+        if (labels[at] == NO_NODE) continue;
+        if (!numbers[labels[at]]) numbers[labels[at]] = (uint32_t)(++*distinct);
+        labels[at] = numbers[labels[at]] - 1;
+    }
     return true;
 }
 

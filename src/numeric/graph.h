@@ -49,7 +49,7 @@ size_t sets_number(uint32_t *sets, size_t count);
 /* Each node's connected component, counted from 0; or NULL. */
 uint32_t *graph_components(const Graph *graph, Arena *arena, size_t *count);
 
-/* Numbers the distinct labels from 0 in their order, leaving NO_NODE. All are under `limit`. */
+/* Numbers the distinct labels from 0 as they appear, leaving NO_NODE. All are under `limit`. */
 bool labels_compact(uint32_t *labels, size_t count, size_t limit, Arena *arena, size_t *distinct);
 
 typedef struct Rung {

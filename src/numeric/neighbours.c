@@ -1,6 +1,6 @@
 #include "numeric/neighbours.h"
 
-#include "numeric/select.h"
+#include "numeric/cells.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,38 +28,32 @@ struct NeighbourTree {
 
 /* ---- Building ---- */
 
-/* Fills in a node's box, and gives its widest column. */
-static size_t enclose(NeighbourTree *tree, size_t node) {
-    size_t width = tree->width, widest = 0;
-    double *restrict low = tree->boxes + 2 * node * width, *restrict high = low + width;
-    const uint32_t *members = tree->order + tree->nodes[node].first;
-    for (size_t column = 0; column < width; column++) {
-        double least = INFINITY, most = -INFINITY;
-        for (size_t member = 0; member < tree->nodes[node].count; member++) {
-            double value = tree->points[members[member] * width + column];
-            least = MIN(least, value);
-            most = MAX(most, value);
-        }
-        low[column] = least;
-        high[column] = most;
-        if (most - least > high[widest] - low[widest]) widest = column;
-    }
-    return widest;
-}
-
+/* Halves the nodes just as order_in_cells halves its cells. */
 static void split_nodes(NeighbourTree *tree) {
     tree->nodes[tree->node_count++] = (Node){0, (uint32_t)tree->count, 0};
-    for (size_t at = 0; at < tree->node_count; at++) {
-        Node *node = &tree->nodes[at];
-        size_t column = enclose(tree, at);
+    for (Node *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
         if (node->count <= tree->leaf_size) continue;
         size_t leaves = (node->count + tree->leaf_size - 1) / tree->leaf_size;
         uint32_t left = (uint32_t)(leaves / 2 * tree->leaf_size);
-        select_lowest(tree->order + node->first, node->count, left, tree->points + column,
-                      tree->width);
         node->children = (uint32_t)tree->node_count;
         tree->nodes[tree->node_count++] = (Node){node->first, left, 0};
         tree->nodes[tree->node_count++] = (Node){node->first + left, node->count - left, 0};
+    }
+}
+
+/* A node's box holds its points, or its children's corners. */
+static void enclose(NeighbourTree *tree, size_t at) {
+    const Node *node = &tree->nodes[at];
+    size_t width = tree->width;
+    double *restrict low = tree->boxes + 2 * at * width, *restrict high = low + width;
+    for (size_t inside = 0; inside < (node->children ? 4 : node->count); inside++) {
+        const double *row = node->children
+                                ? tree->boxes + (2 * (size_t)node->children + inside) * width
+                                : tree->points + tree->order[node->first + inside] * width;
+        for (size_t column = 0; column < width; column++) {
+            low[column] = inside ? MIN(low[column], row[column]) : row[column];
+            high[column] = inside ? MAX(high[column], row[column]) : row[column];
+        }
     }
 }
 
@@ -79,9 +73,12 @@ NeighbourTree *neighbour_tree(const double *points, size_t count, size_t width, 
         .boxes = ARENA_NEW(arena, double, 2 * nodes * width),
         .blocks = ARENA_NEW(arena, double, (padded * width)),
     };
+    double *ones = ARENA_NEW(arena, double, width);
     if (arena->failed) return NULL;
-    for (size_t point = 0; point < count; point++) tree->order[point] = (uint32_t)point;
+    for (size_t column = 0; column < width; column++) ones[column] = 1;
+    order_in_cells((Points){points, count, width, ones}, leaf_size, tree->order);
     split_nodes(tree);
+    for (size_t node = tree->node_count; node-- > 0;) enclose(tree, node);
     for (size_t at = 0; at < padded; at++) {
         double *slot = tree->blocks + at / BLOCK * BLOCK * width + at % BLOCK;
         for (size_t column = 0; column < width; column++)

@@ -10,7 +10,7 @@ enum { VOTERS = 7, ROWS_AN_ITEM = 256 };
 
 /* A fence lies this many times as far past a group's median spacing as its 90th percentile does,
  * and at least at this multiple of the median. */
-#define FENCE_SPREADS 6.0
+#define FENCE_SPREADS 7.0
 #define FENCE_MEDIANS 2.0
 
 static void scale_row(const double *row, const double *factors, size_t width, double *scaled) {
