@@ -46,7 +46,7 @@ test-services: all
 	tests/services/run
 
 lint:
-	@scripts/setup build test
+	@scripts/setup build test flink
 	$(call cmake,$(BUILD)/asan,-DSHOAL_TESTS=ON -DSHOAL_SANITIZE=address$(comma)undefined,all)
 	scripts/lint $(BUILD)/asan
 

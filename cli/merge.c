@@ -4,6 +4,7 @@
 #include "cli/saved.h"
 #include "engine/checkpoint.h"
 #include "engine/configure.h"
+#include "engine/epoch.h"
 #include "engine/report.h"
 #include "methods/sample/rekey.h"
 
@@ -49,6 +50,7 @@ bool merge_command(Call *call, Error *error) {
     for (size_t i = 0; done && i < call->word_count; i++)
         done = merge_file(call, i, &merged, error);
     if (done) merged->context.settings.add_weight |= call->settings.add_weight;
+    done = done && engine_advance(merged, error);
     done = done && (!call->run.save || saved_write(call->run.save, merged, error)) &&
            saved_print(call, merged, error);
     engine_free(merged);
