@@ -1,30 +1,12 @@
 #include "numeric/neighbours.h"
 
 #include "numeric/cells.h"
+#include "numeric/neighbours_leaf.h"
 
 #include <math.h>
 #include <string.h>
 
-#if SIMD_X86
-#include <immintrin.h>
-#endif
-
-enum { BLOCK = 32, KEPT = MOST_NEIGHBOURS + 1, MOST_WAITING = 1024, QUERIES_AN_ITEM = 128 };
-
-typedef struct Node {
-    uint32_t first, count; /* in the tree's order */
-    uint32_t children;     /* the first of two, or 0 for a leaf */
-} Node;
-
-struct NeighbourTree {
-    const double *points;
-    size_t count, width, leaf_size, node_count;
-    uint64_t index_mask;
-    uint32_t *order; /* padded to whole blocks */
-    Node *nodes;
-    double *boxes;  /* a node's lowest coordinates, then its highest */
-    double *blocks; /* BLOCK points at a time, column after column; padded with infinity */
-};
+enum { FEW_COLUMNS = 8, MOST_WAITING = 1024, QUERIES_AN_ITEM = 128 };
 
 /* ---- Building ---- */
 
@@ -57,8 +39,25 @@ static void enclose(NeighbourTree *tree, size_t at) {
     }
 }
 
+static bool add_rough_blocks(NeighbourTree *tree, size_t padded, Arena *arena) {
+    size_t width = tree->width;
+    tree->rough = ARENA_NEW(arena, float, (padded * width));
+    tree->diagonals = ARENA_NEW(arena, double, tree->node_count);
+    for (size_t at = 0; !arena->failed && at < tree->node_count; at++) {
+        const Node *leaf = &tree->nodes[at];
+        const double *low = tree->boxes + 2 * at * width;
+        if (leaf->children) continue;
+        tree->diagonals[at] = sqrt(squared_distance(low, low + width, NULL, width));
+        for (size_t first = leaf->first; first < leaf->first + leaf->count; first += BLOCK)
+            for (size_t column = 0, slot = first * width; column < width; column++)
+                for (size_t lane = 0; lane < BLOCK; lane++, slot++)
+                    tree->rough[slot] = (float)(tree->blocks[slot] - low[column]);
+    }
+    return !arena->failed;
+}
+
 NeighbourTree *neighbour_tree(const double *points, size_t count, size_t width, Arena *arena) {
-    size_t leaf_size = (size_t)BLOCK * (width <= 4 ? 1 : width <= 8 ? 2 : 8);
+    size_t leaf_size = width <= 4 ? BLOCK : width <= FEW_COLUMNS ? 2 * BLOCK : LARGEST_LEAF;
     size_t padded = (count + BLOCK - 1) / BLOCK * BLOCK, nodes = 2 * (count / leaf_size + 1);
     NeighbourTree *tree = ARENA_NEW(arena, NeighbourTree, 1);
     if (!tree || padded > UINT32_MAX) return NULL;
@@ -84,109 +83,13 @@ NeighbourTree *neighbour_tree(const double *points, size_t count, size_t width, 
         for (size_t column = 0; column < width; column++)
             slot[column * BLOCK] = at < count ? points[tree->order[at] * width + column] : INFINITY;
     }
-    return tree;
+    bool rough = width > FEW_COLUMNS && width <= MOST_ROUGH_COLUMNS && count > leaf_size;
+    return !rough || add_rough_blocks(tree, padded, arena) ? tree : NULL;
 }
 
 const uint32_t *neighbour_tree_order(const NeighbourTree *tree) {
     return tree->order;
 }
-
-/* ---- Reading a leaf ----
- *
- * A key is a distance's bits with the point's number in the lowest of them, so that one comparison
- * of integers orders by both. `best` holds the k lowest keys so far, in order. */
-
-static inline uint64_t bits_of(double number) {
-    uint64_t bits;
-    memcpy(&bits, &number, sizeof bits);
-    return bits;
-}
-
-ALWAYS_INLINE void read_leaf(const NeighbourTree *tree, const Node *leaf, const double *query,
-                             size_t k, uint64_t *best) {
-    for (size_t first = leaf->first; first < leaf->first + leaf->count; first += BLOCK) {
-        const double *block = tree->blocks + first * tree->width;
-        double sums[BLOCK] = {0};
-        for (size_t column = 0; column < tree->width; column++) {
-#pragma GCC unroll 32
-            for (size_t lane = 0; lane < BLOCK; lane++) {
-                double gap = block[column * BLOCK + lane] - query[column];
-                sums[lane] += gap * gap;
-            }
-        }
-        for (size_t lane = 0; lane < MIN((size_t)BLOCK, tree->count - first); lane++) {
-            uint64_t key = (bits_of(sums[lane]) & ~tree->index_mask) | tree->order[first + lane];
-            if (key >= best[k - 1]) continue;
-            size_t place = k - 1;
-            for (; place > 0 && best[place - 1] > key; place--) best[place] = best[place - 1];
-            best[place] = key;
-        }
-    }
-}
-
-typedef void LeafReader(const NeighbourTree *tree, const Node *leaf, const double *query, size_t k,
-                        uint64_t *best);
-
-static void read_leaf_baseline(const NeighbourTree *tree, const Node *leaf, const double *query,
-                               size_t k, uint64_t *best) {
-    read_leaf(tree, leaf, query, k, best);
-}
-
-TARGET_AVX2 static void read_leaf_avx2(const NeighbourTree *tree, const Node *leaf,
-                                       const double *query, size_t k, uint64_t *best) {
-    read_leaf(tree, leaf, query, k, best);
-}
-
-#if SIMD_X86
-/* Sorted insertion in registers: each place takes the lower of itself and max(key, its left). */
-TARGET_AVX512 ALWAYS_INLINE void insert_keys(const uint64_t *keys, size_t count, size_t vectors,
-                                             uint64_t *best) {
-    __m512i kept[KEPT / 8];
-    for (size_t at = 0; at < vectors; at++) kept[at] = _mm512_loadu_si512(best + 8 * at);
-    for (size_t next = 0; next < count; next++) {
-        __m512i key = _mm512_set1_epi64((long long)keys[next]), before = _mm512_setzero_si512();
-        for (size_t at = 0; at < vectors; at++) {
-            __m512i left = _mm512_alignr_epi64(kept[at], before, 7);
-            before = kept[at];
-            kept[at] = _mm512_min_epu64(before, _mm512_max_epu64(left, key));
-        }
-    }
-    for (size_t at = 0; at < vectors; at++) _mm512_storeu_si512(best + 8 * at, kept[at]);
-}
-
-TARGET_AVX512 static void read_leaf_avx512(const NeighbourTree *tree, const Node *leaf,
-                                           const double *query, size_t k, uint64_t *best) {
-    __m512i index_mask = _mm512_set1_epi64((long long)tree->index_mask);
-    for (size_t first = leaf->first; first < leaf->first + leaf->count; first += BLOCK) {
-        const double *block = tree->blocks + first * tree->width;
-        __m512d sums[BLOCK / 8] = {0};
-        for (size_t column = 0; column < tree->width; column++) {
-            __m512d value = _mm512_set1_pd(query[column]);
-            for (size_t at = 0; at < BLOCK / 8; at++) {
-                __m512d gap = _mm512_loadu_pd(block + column * BLOCK + 8 * at) - value;
-                sums[at] += gap * gap;
-            }
-        }
-        uint64_t keys[BLOCK + 8];
-        size_t count = 0;
-        __m512i worst = _mm512_set1_epi64((long long)best[k - 1]);
-        for (size_t at = 0; at < BLOCK / 8; at++) {
-            __m256i numbers = _mm256_loadu_si256((const __m256i *)(tree->order + first + 8 * at));
-            __m512i key =
-                (_mm512_castpd_si512(sums[at]) & ~index_mask) | _mm512_cvtepu32_epi64(numbers);
-            __mmask8 better = _mm512_cmplt_epu64_mask(key, worst);
-            _mm512_storeu_si512(keys + count, _mm512_maskz_compress_epi64(better, key));
-            count += (size_t)__builtin_popcount(better);
-        }
-        if (count == 0) continue;
-        if (k <= 8) insert_keys(keys, count, 1, best);
-        else if (k <= 16) insert_keys(keys, count, 2, best);
-        else insert_keys(keys, count, KEPT / 8, best);
-    }
-}
-#else
-#define read_leaf_avx512 read_leaf_baseline
-#endif
 
 /* ---- Searching ---- */
 
@@ -278,13 +181,12 @@ static void answer_item(void *argument, size_t item) {
 }
 
 static bool answer(const Context *context, Queries queries, size_t count, size_t k, Arena *arena) {
-    static LeafReader *const readers[] = {read_leaf_baseline, read_leaf_avx2, read_leaf_avx512};
     size_t on_offer = queries.tree->count - (queries.within && count > 0);
     k = MIN(MIN(k, on_offer), (size_t)MOST_NEIGHBOURS);
     *queries.found = (Neighbours){count, k, ARENA_NEW(arena, uint32_t, (count * k)),
                                   ARENA_NEW(arena, double, (count * k))};
     if (arena->failed) return false;
-    queries.read = readers[context->simd];
+    queries.read = leaf_reader(context->simd);
     size_t items = (count + QUERIES_AN_ITEM - 1) / QUERIES_AN_ITEM;
     if (k > 0) pool_run(context->pool, items, answer_item, &queries);
     return true;

@@ -69,6 +69,7 @@ Test(neighbours, match_a_full_sort_at_every_simd_level) {
 Test(neighbours, cope_with_repeated_points) {
     check_search(500, 1, 11, true);
     check_search(500, 3, 31, true);
+    check_search(600, 12, 11, true);
 }
 
 Test(neighbours, give_short_lists_for_few_points) {
