@@ -9,6 +9,8 @@
 
 enum {
     DEGREE = 10,
+    WIDE_DEGREE = 14, /* past FEW_COLUMNS, where the nearest are hardly nearer than the next */
+    FEW_COLUMNS = 8,
     SMALLEST_ISLAND = 3,
     SMALLEST_UNASKED_ISLAND = 10, /* when k is not given */
 };
@@ -276,6 +278,7 @@ static bool connect_core(const Builder *builder, const uint32_t *order) {
 bool core_build(const Context *context, const Problem *problem, Arena *arena, Core *core) {
     size_t count = problem->count, width = context->columns.number_count;
     size_t share = count / (problem->k ? problem->k : 4); /* of an average cluster */
+    size_t degree = width > FEW_COLUMNS ? WIDE_DEGREE : DEGREE;
     *core = (Core){
         .points = ARENA_NEW(arena, uint32_t, count),
         .coordinates = ARENA_NEW(arena, double, (count * width)),
@@ -287,7 +290,7 @@ bool core_build(const Context *context, const Problem *problem, Arena *arena, Co
         .context = context,
         .problem = problem,
         .arena = arena,
-        .degree = MIN(MIN(MAX(share * 2 / 3, 2), DEGREE), count - 2),
+        .degree = MIN(MIN(MAX(share * 2 / 3, 2), degree), count - 2),
         .radii = ARENA_NEW(arena, double, count),
         .groups = sets_new(count, arena),
         .loose = ARENA_NEW(arena, bool, count),
