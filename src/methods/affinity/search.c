@@ -14,6 +14,8 @@ enum {
     MOST_RUNGS = 6,
     MOST_BISECTIONS = 8,
     MOST_TRIMS = 6,
+    LEAST_VOTERS = 112,
+    VOTERS_PER_CLUSTER = 12,
     SLOPE_PIECES = 16, /* for each cluster, to measure a slope */
     LEAST_ROWS = 10,   /* for each cluster, to trust clarity */
 };
@@ -47,6 +49,8 @@ typedef struct Contest {
     Criterion criterion;
     size_t k; /* the count of clusters BY_ERROR; the most BY_CLARITY */
     const Merge *tree;
+    Summaries voters;   /* the tree's branches, among which messages pass */
+    uint32_t *branches; /* each piece's voter */
     Candidate trial;
     uint32_t *spare;
     Finding *best;
@@ -59,6 +63,7 @@ static bool contest_open(Contest *contest, const Search *search, Finding *findin
     *contest = (Contest){
         .search = *search,
         .judge = {.factors = search->factors},
+        .voters.width = search->pieces->width,
         .trial.clusters.width = search->pieces->width,
         .best = finding,
         .best_score = -INFINITY,
@@ -70,6 +75,7 @@ static bool contest_open(Contest *contest, const Search *search, Finding *findin
 }
 
 static void contest_close(Contest *contest) {
+    summaries_free(&contest->voters);
     summaries_free(&contest->trial.clusters);
     arena_free(&contest->arena);
 }
@@ -209,6 +215,18 @@ static bool trim_trial(Contest *contest) {
     return true;
 }
 
+/* Few clusters need few voters, and a round costs their square. Lloyd's steps restore the detail.
+ */
+static bool pool_voters(Contest *contest, size_t k) {
+    const Summaries *pieces = contest->search.pieces;
+    size_t count = MIN(pieces->count, MAX(LEAST_VOTERS, VOTERS_PER_CLUSTER * k));
+    contest->branches = ARENA_NEW(&contest->arena, uint32_t, pieces->count);
+    if (!contest->branches) return false;
+    ward_cut(contest->tree, pieces->count - count, pieces->count, contest->branches);
+    return summaries_pool(pieces, contest->branches, count, contest->search.factors,
+                          &contest->voters);
+}
+
 /* Passes messages at a price, and enters the outcome. Gives the number of exemplars. */
 static bool enter_price(Contest *contest, double price, size_t *exemplars) {
     const Search *search = &contest->search;
@@ -216,8 +234,9 @@ static bool enter_price(Contest *contest, double price, size_t *exemplars) {
     size_t count = search->pieces->count;
     trial->price = price;
     trial->unconverged = false;
-    Election election = {search->context, search->pieces, search->factors, .price = price};
-    if (!elect_exemplars(&election, trial->groups, &trial->unconverged)) return false;
+    Election election = {search->context, &contest->voters, search->factors, .price = price};
+    if (!elect_exemplars(&election, contest->spare, &trial->unconverged)) return false;
+    for (size_t i = 0; i < count; i++) trial->groups[i] = contest->spare[contest->branches[i]];
     *exemplars = number_groups(trial->groups, count, count, contest->spare);
     return enter(contest, count, 0) && (contest->criterion != BY_CLARITY || trim_trial(contest));
 }
@@ -282,8 +301,8 @@ static bool choose_criterion(Contest *contest) {
         return false;
     if (slope < GAUSSIAN_SLOPE) return true;
 
-    double most = MIN((double)MIN(likeliest + likeliest / 2, pieces->count),
-                      contest->judge.weight / LEAST_ROWS);
+    double most =
+        MIN((double)MIN(2 * likeliest, pieces->count), contest->judge.weight / LEAST_ROWS);
     contest->criterion = BY_CLARITY;
     contest->k = MAX((size_t)most, 2);
     contest->best_score = -INFINITY;
@@ -301,7 +320,7 @@ static bool seek_best(Contest *contest) {
     /* The tree's cut stands only if it beats what message passing finds. */
     size_t count = pieces->count, exemplars;
     uint32_t *cut = ARENA_NEW(&contest->arena, uint32_t, count);
-    if (!cut) return false;
+    if (!cut || !pool_voters(contest, contest->best_count)) return false;
     memcpy(cut, contest->best->groups, count * sizeof *cut);
     contest->best_score = -INFINITY;
     double price = price_for(contest, contest->best_count);
@@ -315,7 +334,7 @@ static bool seek_best(Contest *contest) {
 static bool seek_count(Contest *contest) {
     const Summaries *pieces = contest->search.pieces;
     contest->tree = tree_of(contest, pieces, &contest->arena);
-    if (!contest->tree) return false;
+    if (!contest->tree || !pool_voters(contest, contest->k)) return false;
     double price = price_for(contest, contest->k), too_low = 0, too_high = 0;
     size_t exemplars = 0;
     for (int step = 0; step < MOST_BISECTIONS && exemplars != contest->k; step++) {

@@ -30,6 +30,9 @@
 #define TAIL_SHARE 0.005
 #define NOISE_RADIUS 40.0
 
+/* A lighter group that is so wide may lie farther out, as a corner of the noise does. */
+#define SPECK_GAP 40.0
+
 /* A piece is far at this many times its cluster's squared radius. Far pieces are set aside if they
  * hold FAR_SHARE of the cluster's error. */
 #define FAR_RADIUS 20.0
@@ -181,7 +184,8 @@ static bool is_diffuse(const Summaries *clusters, const double *factors, size_t 
     double ratio = weight > TAIL_SHARE * typical.total ? NOISE_RADIUS : DIFFUSE_RADIUS;
     if (weight > DIFFUSE_WEIGHT * typical.weight || radius <= ratio * typical.radius) return false;
     nearest_other(clusters, factors, index, &distance);
-    return distance < DIFFUSE_GAP * radius;
+    bool is_speck = weight <= TAIL_SHARE * typical.total && radius > NOISE_RADIUS * typical.radius;
+    return distance < (is_speck ? SPECK_GAP : DIFFUSE_GAP) * radius;
 }
 
 bool set_outliers_aside(const Summaries *pieces, const double *factors, bool diffuse,
