@@ -229,7 +229,7 @@ static void climb_down(Solver *solver, const Rung *finest) {
     take_graph(solver, &rung->graph);
     start_block(solver, NULL);
     iterate(solver, 8);
-    while (rung != finest) {
+    while (rung->finer) {
         const Rung *next = rung->finer;
         while (next->finer && next->graph.count < 3 * rung->graph.count) next = next->finer;
         prolong(solver, rung, next);

@@ -59,6 +59,7 @@ static Tally tally_new(size_t count, Arena *arena) {
 
 bool graph_symmetric(size_t count, size_t degree, const uint32_t *targets, const double *weights,
                      Arena *arena, Graph *graph) {
+    if (degree == 0) return graph_new(count, 0, arena, graph);
     Arena scratch = {0};
     Tally tally = tally_new(count, &scratch);
     Buckets incoming;

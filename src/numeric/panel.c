@@ -1,24 +1,25 @@
 #include "numeric/panel.h"
 
 /* A row is held as PANEL / LANES vectors of the level's own width: wider ones compile badly. */
-#define DEFINE_KERNELS(level, TARGET, LANES)                                                       \
+#define DEFINE_KERNELS(level, LANES)                                                               \
     typedef double Lanes_##level __attribute__((vector_size(8 * (LANES)), aligned(8), may_alias)); \
     typedef struct Row_##level {                                                                   \
         Lanes_##level part[PANEL / (LANES)];                                                       \
     } __attribute__((may_alias)) Row_##level;                                                      \
                                                                                                    \
-    TARGET ALWAYS_INLINE void add_##level(Row_##level *sum, double factor, const double *row) {    \
+    TARGET_##level ALWAYS_INLINE void add_##level(Row_##level *sum, double factor,                 \
+                                                  const double *row) {                             \
         for (size_t at = 0; at < PANEL / (LANES); at++)                                            \
             sum->part[at] += factor * ((const Lanes_##level *)row)[at];                            \
     }                                                                                              \
                                                                                                    \
-    TARGET ALWAYS_INLINE void put_##level(const Row_##level *sum, double *row) {                   \
+    TARGET_##level ALWAYS_INLINE void put_##level(const Row_##level *sum, double *row) {           \
         for (size_t at = 0; at < PANEL / (LANES); at++)                                            \
             ((Lanes_##level *)row)[at] = sum->part[at];                                            \
     }                                                                                              \
                                                                                                    \
-    static TARGET void step_##level(const Graph *shared, const PanelStep *given, size_t first,     \
-                                    size_t end) {                                                  \
+    TARGET_##level static void step_##level(const Graph *shared, const PanelStep *given,           \
+                                            size_t first, size_t end) {                            \
         const Graph graph = *shared;                                                               \
         const PanelStep step = *given;                                                             \
         for (size_t node = first; node < end; node++) {                                            \
@@ -34,8 +35,8 @@
         }                                                                                          \
     }                                                                                              \
                                                                                                    \
-    static TARGET void products_##level(const double *left, const double *right, size_t count,     \
-                                        double *out, size_t stride) {                              \
+    TARGET_##level static void products_##level(const double *left, const double *right,           \
+                                                size_t count, double *out, size_t stride) {        \
         Row_##level sums[PANEL] = {0};                                                             \
         for (size_t node = 0; node < count; node++)                                                \
             for (size_t row = 0; row < PANEL; row++)                                               \
@@ -43,8 +44,8 @@
         for (size_t row = 0; row < PANEL; row++) put_##level(&sums[row], out + row * stride);      \
     }                                                                                              \
                                                                                                    \
-    static TARGET void combine_##level(const double *block, size_t panels, size_t count,           \
-                                       const double *mix, double *out) {                           \
+    TARGET_##level static void combine_##level(const double *block, size_t panels, size_t count,   \
+                                               const double *mix, double *out) {                   \
         for (size_t node = 0; node < count; node++) {                                              \
             Row_##level sum = {0};                                                                 \
             for (size_t panel = 0; panel < panels; panel++)                                        \
@@ -56,15 +57,15 @@
     }
 
 #define TARGET_BASELINE
-DEFINE_KERNELS(baseline, TARGET_BASELINE, 2)
-DEFINE_KERNELS(avx2, TARGET_AVX2, 4)
-DEFINE_KERNELS(avx512, TARGET_AVX512, 8)
+DEFINE_KERNELS(BASELINE, 2)
+DEFINE_KERNELS(AVX2, 4)
+DEFINE_KERNELS(AVX512, 8)
 
 const PanelKernels *panel_kernels(SimdLevel level) {
     static const PanelKernels kernels[] = {
-        [SIMD_BASELINE] = {step_baseline, products_baseline, combine_baseline},
-        [SIMD_AVX2] = {step_avx2, products_avx2, combine_avx2},
-        [SIMD_AVX512] = {step_avx512, products_avx512, combine_avx512},
+        [SIMD_BASELINE] = {step_BASELINE, products_BASELINE, combine_BASELINE},
+        [SIMD_AVX2] = {step_AVX2, products_AVX2, combine_AVX2},
+        [SIMD_AVX512] = {step_AVX512, products_AVX512, combine_AVX512},
     };
     return &kernels[level];
 }

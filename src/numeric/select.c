@@ -48,7 +48,7 @@ double select_share(uint32_t *members, size_t count, double share, const double 
 }
 
 double rough_quantile(const double *values, size_t count, size_t stride, double share) {
-    uint32_t members[255];
+    uint32_t members[255] = {0};
     size_t taken = MIN(count, COUNT_OF(members));
     for (size_t at = 0; at < taken; at++) members[at] = (uint32_t)(at * count / taken);
     return select_share(members, taken, share, values, stride);

@@ -110,7 +110,7 @@ static bool cut_carried(const Division *division, Cut *cut) {
 static bool judge(const Division *division, const Cut *cut, double *score) {
     size_t count = division->core->graph.count;
     *score = cut->cost;
-    if (isinf(cut->cost)) return true;
+    if (!cut->labels || isinf(cut->cost)) return true;
     size_t *sizes = ARENA_NEW(division->arena, size_t, cut->k);
     if (!sizes) return false;
     for (size_t node = 0; node < count; node++) sizes[cut->labels[node]]++;
