@@ -12,7 +12,8 @@
  */
 #define HUMP 0.9
 
-/* Two groups that together are hardly wider than a typical cluster need a plainer gap. */
+/* Two groups that together are hardly wider than a typical cluster, overall and along their line,
+ * need a plainer gap. */
 #define SMALL_RADIUS 1.5
 #define SMALL_HUMP 1.8
 
@@ -150,11 +151,11 @@ static bool is_one_hump(const Summaries *clusters, const double *factors, Pair p
     if (p < q && TAIL_DEVIATIONS * TAIL_DEVIATIONS * pair.a_along > clusters->weights[pair.a] &&
         radius <= DIFFUSE_RADIUS * typical.radius)
         return true;
-    double joint_radius =
-        p * radius + q * squared_radius(clusters, pair.b, factors) + p * q * pair.distance;
+    double between = p * q * pair.distance, most = SMALL_RADIUS * typical.radius;
+    bool small = between * (double)clusters->width < most &&
+                 between + p * radius + q * squared_radius(clusters, pair.b, factors) < most;
     double gain = log1p(p * q * weight / (pair.a_along + pair.b_along)) / 2;
-    return gain < (joint_radius < SMALL_RADIUS * typical.radius ? SMALL_HUMP : HUMP) *
-                      -(p * log(p) + q * log(q));
+    return gain < (small ? SMALL_HUMP : HUMP) * -(p * log(p) + q * log(q));
 }
 
 bool join_humps(const Summaries *pieces, const uint32_t *groups, const Summaries *clusters,
