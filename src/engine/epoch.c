@@ -192,3 +192,12 @@ bool engine_advance(Engine *engine, Error *error) {
     engine->settled = !engine->broken && !engine->locals.count;
     return !engine->broken;
 }
+
+bool engine_turn(Engine *engine, int64_t turn, Error *error) {
+    engine_changing(engine);
+    engine->turn = turn;
+    Arena arena = {0};
+    engine->broken = engine->rows && !advance(engine, false, true, &arena, error);
+    arena_free(&arena);
+    return !engine->broken;
+}

@@ -12,3 +12,6 @@ uint64_t engine_room(const Engine *engine, const Feed *feed);
 
 /* An epoch at a coordinator, whose rows come as reports. */
 bool engine_advance(Engine *engine, Error *error);
+
+/* Ends a tumbling window at a coordinator, before it takes the reports on the window `turn`. */
+bool engine_turn(Engine *engine, int64_t turn, Error *error);
