@@ -53,6 +53,10 @@ static bool review(Coordinator *coordinator, Error *error) {
     double now = clock_seconds();
     coordinator->next_review = now + REVIEW_SECONDS;
     roster_release(&coordinator->roster, coordinator->link, now - RENEW_SECONDS, SETTLE_RENEW);
+    if (turns_hold_since(coordinator, now - 2 * RENEW_SECONDS)) {
+        turns_forget(coordinator);
+        link_replay(coordinator->link);
+    }
     if (!standing_review(coordinator, error)) return false;
     if (coordinator->roster.held_tags < HELD_LIMIT * 3 / 4) return true;
     if (coordinator->run.call->run.checkpoint) return run_checkpoint(&coordinator->run, error);
@@ -114,6 +118,7 @@ static bool step(Coordinator *coordinator, bool *over, Error *error) {
         !outage_watch(&coordinator->outage, coordinator->link, &status, error))
         return false;
     if (!coordinator->caught_up && status.caught_up) say_leftovers(coordinator);
+    if (status.connected && !turns_advance(coordinator, error)) return false;
 
     double now = clock_seconds();
     bool reviews = now >= coordinator->next_review, closes = epoch_is_due(coordinator, now);
@@ -160,18 +165,24 @@ static bool clear_broker(Coordinator *coordinator, Error *error) {
 
 static bool finish(Coordinator *coordinator, bool clears, Error *error) {
     Run *run = &coordinator->run;
-    if (!run->engine) {
-        REMOTE_SAY(run->call, "no site has reported");
-        return true;
-    }
     ShoalReportKind kind = clears ? SHOAL_REPORT_ENDED : SHOAL_REPORT_WHOLE;
     if (!standing_review(coordinator, error) ||
         (coordinator->parent && !uplink_finish(coordinator->parent, kind, error)))
         return false;
+    if (!run->engine) {
+        REMOTE_SAY(run->call, "no site has reported any rows");
+        return !clears || clear_broker(coordinator, error);
+    }
     /* A result that is printed but of no use fails the run, and still ends the job. */
     Error later;
     bool done = run_finish(run, error), printed = done || error->status == SHOAL_BAD_DATA;
     return (!clears || !printed || clear_broker(coordinator, done ? error : &later)) && done;
+}
+
+static bool on_result(void *self, Run *run, const Value *result, bool final, Error *error) {
+    (void)run, (void)result;
+    const Coordinator *coordinator = self;
+    return final || !coordinator->parent || uplink_leave_window(coordinator->parent, error);
 }
 
 static bool on_save(void *self, Run *run, Progress__Run *progress, Arena *arena, Error *error) {
@@ -258,8 +269,9 @@ static bool work(Coordinator *coordinator, Error *error) {
     Run *run = &coordinator->run;
     run->live = true;
     run->silent = run->call->remote.parent && run->call->run.format == FORMAT_AUTO;
-    run_watch(run, (Watcher){coordinator, .describe = standing_describe, .save = on_save,
-                             .resume = on_resume, .checkpointed = on_checkpointed});
+    run_watch(run,
+              (Watcher){coordinator, .result = on_result, .describe = standing_describe,
+                        .save = on_save, .resume = on_resume, .checkpointed = on_checkpointed});
     if (!try_options(run->call, error) || !run_open_without_inputs(run, error)) return false;
     if (run->resumed && run->call->remote.fresh)
         return FAIL(error, SHOAL_BAD_CALL, "--fresh starts anew; first remove %s",
@@ -269,6 +281,9 @@ static bool work(Coordinator *coordinator, Error *error) {
         const Feed *feed = engine_find_remote(run->engine, member->name);
         member->rows = feed ? feed->rows : 0;
     }
+    coordinator->turn = INT64_MIN;
+    if (run->resumed && run->engine->window.tumbles && run->engine->rows)
+        coordinator->turn = window_turn(&run->engine->window, run->engine->newest);
     bool clears = false;
     return open_links(coordinator, error) && flow(coordinator, &clears, error) &&
            finish(coordinator, clears, error);

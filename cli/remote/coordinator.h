@@ -40,6 +40,11 @@ typedef struct Coordinator {
     double next_epoch, next_beacon, next_review;
     uint64_t greeted_connection, raw_bytes;
 
+    int64_t turn; /* of a tumbling window */
+    uint64_t turned_rows;
+    size_t ahead_tags, ahead_bytes;
+    double waiting_since;
+
     Uplink *parent; /* or NULL */
     uint64_t parent_feedback_count, parent_origin_count;
     Arena late_names; /* behind the parent's list */
@@ -74,6 +79,23 @@ bool answers_send(Coordinator *coordinator, Error *error);
 
 /* Voids all feedback so far, and so has every site send a whole report. */
 void answers_renew_origin(Coordinator *coordinator, uint64_t origin);
+
+/* ---- turns.c ---- */
+
+bool turns_is_ahead(const Coordinator *coordinator, const Net__Letter *letter, const Feed *report);
+
+/* Takes the message over, until its window comes. */
+bool turns_defer(Coordinator *coordinator, Message *message, const Net__Letter *letter,
+                 const Feed *report, Error *error);
+
+/* Gives the result of each window that is complete. */
+bool turns_advance(Coordinator *coordinator, Error *error);
+
+/* Whether a report has waited since before this time. */
+bool turns_hold_since(const Coordinator *coordinator, double time);
+
+/* Drops the reports that wait, when the broker is to deliver them again. */
+void turns_forget(Coordinator *coordinator);
 
 /* ---- standing.c ---- */
 

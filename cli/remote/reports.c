@@ -94,6 +94,7 @@ static bool note_restart(Coordinator *coordinator, const Member *member, const N
                          Error *error) {
     Engine *engine = coordinator->run.engine;
     bool other_rows = letter->stream != member->stream;
+    if (!engine) return true;
     if (other_rows && member->rows)
         console_say("the site %s started again on another input, which replaces its %" PRIu64
                     " earlier rows",
@@ -105,20 +106,23 @@ static bool note_restart(Coordinator *coordinator, const Member *member, const N
     return !(other_rows || engine_accumulates(engine)) || engine_forget_model(engine, error);
 }
 
+/* `report` is NULL for a site that has ended without a row. */
 static bool absorb(Coordinator *coordinator, const Message *message, const Net__Letter *letter,
                    Feed *report, Error *error) {
     Engine *engine = coordinator->run.engine;
     Member *member = roster_enter(&coordinator->roster, letter);
-    char *name = member ? strdup(member->name) : NULL;
-    if (!name) return FAIL_MEMORY(error);
-    free(report->name);
-    report->name = name;
-    member->rows = report->rows;
+    if (!member) return FAIL_MEMORY(error);
+    member->rows = report ? report->rows : 0;
     member->leftover = message->backlog;
-    Feed *feed = engine_find_remote(engine, name);
+    Feed *feed = engine ? engine_find_remote(engine, member->name) : NULL;
     if (feed && letter->kind == NET__KIND__WHOLE) engine_withdraw(engine, feed, report);
     coordinator->unsettled = coordinator->run.changed = true;
-    return engine_absorb(engine, report, error);
+    if (!report) return true;
+    if (member->lags)
+        member->lags = window_turn(&engine->window, report->newest) < coordinator->turn;
+    free(report->name);
+    report->name = strdup(member->name);
+    return report->name ? engine_absorb(engine, report, error) : FAIL_MEMORY(error);
 }
 
 static bool judge_and_absorb(Coordinator *coordinator, const Message *message,
@@ -129,7 +133,7 @@ static bool judge_and_absorb(Coordinator *coordinator, const Message *message,
                             message->backlog || letter->origin == coordinator->origin);
     if (*verdict == VERDICT_RESTART && !note_restart(coordinator, member, letter, error))
         return false;
-    return !report || (*verdict != VERDICT_TAKE && *verdict != VERDICT_RESTART) ||
+    return (*verdict != VERDICT_TAKE && *verdict != VERDICT_RESTART) ||
            absorb(coordinator, message, letter, report, error);
 }
 
@@ -160,7 +164,8 @@ static bool follow_verdict(Coordinator *coordinator, Message *message, const Net
         return answer_now(coordinator, letter, NET__KIND__REFUSAL,
                           text_of("a site that started later has taken its id"), error);
     if (member && !member_hear(member, letter, clock_seconds())) return FAIL_MEMORY(error);
-    if (verdict == VERDICT_RESEND)
+    /* Under --tumble, what seems to be missing may only be waiting for its window. */
+    if (verdict == VERDICT_RESEND && !(member && member->ahead_count))
         return answer_now(coordinator, letter, NET__KIND__RESEND, (ShoalText){0}, error);
     return !letter->wants_answer || answer_later(coordinator, letter, error);
 }
@@ -180,10 +185,8 @@ static bool read_report(Coordinator *coordinator, const Net__Letter *letter, Are
 static bool take_report(Coordinator *coordinator, Message *message, const Net__Letter *letter,
                         Feed *report, Error *error) {
     Verdict verdict = VERDICT_PASS;
-    if (letter->kind == NET__KIND__HELLO) {
-        link_settle(coordinator->link, message, SETTLE_DONE);
-        return true;
-    }
+    if (report && turns_is_ahead(coordinator, letter, report))
+        return turns_defer(coordinator, message, letter, report, error);
     if (!(coordinator->store
               ? sharing_offer(coordinator, letter, report, &verdict, error)
               : judge_and_absorb(coordinator, message, letter, report, &verdict, error))) {
@@ -202,9 +205,13 @@ static bool take_letter(Coordinator *coordinator, Message *message, const Net__L
     Error reason;
     Feed *report = NULL;
     bool had_engine = run->engine, done;
-    if (letter->kind != NET__KIND__PING &&
-        !read_report(coordinator, letter, arena, &report, &reason)) {
+    if (letter->body.len && !read_report(coordinator, letter, arena, &report, &reason)) {
         done = refuse(coordinator, message, letter, &reason, error);
+    } else if (letter->kind == NET__KIND__HELLO) {
+        /* A site without rows has only guessed at its columns, so it does not set the job's. */
+        link_settle(coordinator->link, message, SETTLE_DONE);
+        if (!had_engine) engine_free(run->engine), run->engine = NULL;
+        done = true;
     } else if (coordinator->store && run->engine && !had_engine) {
         /* Other coordinators may have settled on other columns, so it is read again after this. */
         coordinator->pending = message;
@@ -214,12 +221,20 @@ static bool take_letter(Coordinator *coordinator, Message *message, const Net__L
     return done;
 }
 
+/* A site that ends without a row sends no report. */
+static bool is_from_site(const Net__Letter *letter) {
+    bool bare =
+        letter->kind == NET__KIND__PING || (letter->kind == NET__KIND__WHOLE && letter->ended);
+    return letter->kind >= NET__KIND__HELLO && letter->kind <= NET__KIND__PING &&
+           (letter->body.len ? letter->kind != NET__KIND__PING : bare) && letter->born &&
+           name_is_valid(letter->site);
+}
+
 bool reports_take(Coordinator *coordinator, Message *message, Error *error) {
     Arena arena = {0};
     Error reason;
     const Net__Letter *letter = letter_open(message, &arena, &reason);
-    if (letter && (letter->kind < NET__KIND__HELLO || letter->kind > NET__KIND__PING ||
-                   !name_is_valid(letter->site))) {
+    if (letter && !is_from_site(letter)) {
         error_set(&reason, SHOAL_BAD_STATE, "it is not from a site");
         letter = NULL;
     }

@@ -10,6 +10,8 @@ enum { LATE_NAMES_BYTES = 16 << 10 };
 
 static void member_free(Member *member) {
     for (size_t i = 0; i < member->held_count; i++) message_free(member->held[i].message);
+    for (size_t i = 0; i < member->ahead_count; i++) message_free(member->ahead[i].held.message);
+    free(member->ahead);
     buffer_free(&member->late_below);
     free(member->held);
     free(member->id);
@@ -75,12 +77,20 @@ bool member_hear(Member *member, const Net__Letter *letter, double now) {
     return !member->late_below.failed;
 }
 
-Member *roster_enter(Roster *roster, const Net__Letter *letter) {
+Member *roster_admit(Roster *roster, const Net__Letter *letter) {
     Member *member = roster_sender(roster, letter);
-    if (!member) member = add(roster, letter->site);
+    if (member) return member;
+    member = add(roster, letter->site);
     if (!member) return NULL;
     member->stream = letter->stream;
     member->passing = letter->passing;
+    return member;
+}
+
+Member *roster_enter(Roster *roster, const Net__Letter *letter) {
+    Member *member = roster_admit(roster, letter);
+    if (!member) return NULL;
+    member->stream = letter->stream;
     member->born = letter->born;
     member->sequence = letter->sequence;
     if (letter->kind == NET__KIND__WHOLE) member->whole_sequence = letter->sequence;
@@ -102,7 +112,7 @@ static Verdict judge_successor(const Member *member, const Net__Letter *letter, 
 
 Verdict roster_judge(const Member *member, const Net__Letter *letter, uint64_t rows, bool trusted) {
     bool whole = letter->kind == NET__KIND__WHOLE, news = letter->kind == NET__KIND__NEWS;
-    if (!member) return whole ? VERDICT_TAKE : VERDICT_RESEND;
+    if (!member || !member->born) return whole ? VERDICT_TAKE : VERDICT_RESEND;
     if (letter->born < member->born) return VERDICT_SUPERSEDED;
     if (letter->born > member->born) return judge_successor(member, letter, rows);
     if (letter->sequence <= member->sequence)

@@ -11,6 +11,12 @@ typedef struct Held {
     uint64_t born, sequence;
 } Held;
 
+/* A report on a tumbling window that is still to come. */
+typedef struct Ahead {
+    Held held;
+    int64_t turn;
+} Ahead;
+
 typedef struct Member {
     char *id;
     char *name; /* of its feed: the id, with a number if that is taken */
@@ -19,12 +25,15 @@ typedef struct Member {
     bool passing, ended;
     bool leftover; /* its report waited in the broker when this coordinator started */
     bool late;
+    bool lags; /* a tumbling window has closed without it */
     double heard;
     Buffer late_below; /* names, each ending in NUL */
 
     /* Letters that the broker keeps for this coordinator's successor. */
     Held *held;
     size_t held_count, held_capacity;
+    Ahead *ahead; /* in order */
+    size_t ahead_count, ahead_capacity;
 } Member;
 
 /* Start from {0}. */
@@ -41,7 +50,9 @@ void roster_free(Roster *roster);
 Member *roster_find(const Roster *roster, const char *id, uint64_t stream);
 Member *roster_sender(const Roster *roster, const Net__Letter *letter);
 
-/* Brings the sender's entry up to date, and adds it if need be. NULL when memory runs out. */
+/* Both add the sender if need be, and give NULL when memory runs out. The second also brings its
+ * entry up to date. */
+Member *roster_admit(Roster *roster, const Net__Letter *letter);
 Member *roster_enter(Roster *roster, const Net__Letter *letter);
 bool member_hear(Member *member, const Net__Letter *letter, double now);
 

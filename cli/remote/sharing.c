@@ -77,11 +77,9 @@ bool sharing_offer(Coordinator *coordinator, const Net__Letter *letter, Feed *re
     *verdict = verdicts[answer];
     coordinator->store_closed = answer == STORE_CLOSED;
     coordinator->unsettled |= answer == STORE_TAKEN || answer == STORE_CLOSED;
-    if (answer > STORE_REPEAT || roster_sender(&coordinator->roster, letter)) return true;
     /* It needs an entry to hold its reports, but only what Redis holds counts. */
-    Member *member = roster_enter(&coordinator->roster, letter);
-    if (member) member->ended = false;
-    return member || FAIL_MEMORY(error);
+    return answer > STORE_REPEAT || roster_admit(&coordinator->roster, letter) ||
+           FAIL_MEMORY(error);
 }
 
 static bool open_shape(Coordinator *coordinator, ShoalText bytes, Arena *arena, Opened *opened,
@@ -146,9 +144,10 @@ static bool on_site(void *self, const Net__Letter *letter, uint64_t whole_sequen
     Arena arena = {0};
     Opened opened;
     Feed *report = NULL;
-    bool done = open_shape(coordinator, wire_text(letter->body), &arena, &opened, error) &&
-                report_read(coordinator->run.engine, &opened, member->name, &report, error) &&
-                engine_absorb(coordinator->run.engine, report, error);
+    bool done = !letter->body.len ||
+                (open_shape(coordinator, wire_text(letter->body), &arena, &opened, error) &&
+                 report_read(coordinator->run.engine, &opened, member->name, &report, error) &&
+                 engine_absorb(coordinator->run.engine, report, error));
     feed_free(report, coordinator->run.method);
     arena_free(&arena);
     return done;

@@ -70,6 +70,13 @@ static bool on_tick(void *self, Run *run, Error *error) {
            uplink_tick(&site->uplink, error);
 }
 
+static bool on_result(void *self, Run *run, const Value *result, bool final, Error *error) {
+    (void)run, (void)result;
+    SiteRun *site = self;
+    take_stock(site);
+    return final || uplink_leave_window(&site->uplink, error);
+}
+
 static bool on_save(void *self, Run *run, Progress__Run *progress, Arena *arena, Error *error) {
     SiteRun *site = self;
     Net__Letter saved = NET__LETTER__INIT;
@@ -140,15 +147,25 @@ static bool check_queue(Call *call, Error *error) {
     return true;
 }
 
-static bool open_inputs(SiteRun *site, Error *error) {
-    Run *run = &site->run;
-    if (run_open(run, error)) {
-        uint64_t batch = run->engine->context.settings.batch;
-        if (run->engine->label_sink) run->pause_rows = MAX(batch - 1, run->engine->rows + 1);
-        return true;
+/* An input without a row has no columns to open a job with, but its site must still end. */
+static bool is_empty(const Run *run) {
+    if (run->engine || !run->input_count || run->input_count != run->call->word_count) return false;
+    for (size_t i = 0; i < run->input_count; i++) {
+        ShoalRows rows;
+        ReadState state;
+        Error ignored;
+        if (!reader_next(run->inputs[i].reader, 0, &rows, &state, &ignored) || state == READ_ROWS)
+            return false;
     }
-    if (site->intake) intake_check(site->intake, error);
-    return false;
+    return true;
+}
+
+static bool fail_to_open(SiteRun *site, Error *error) {
+    if (site->intake && !intake_check(site->intake, error)) return false;
+    if (error->status != SHOAL_BAD_DATA || !is_empty(&site->run)) return false;
+    if (atomic_load(&interrupted)) return true;
+    take_stock(site);
+    return uplink_finish(&site->uplink, SHOAL_REPORT_ENDED, error);
 }
 
 /* An interrupted site with a checkpoint will be back. One without has left for good. */
@@ -171,14 +188,18 @@ static bool work(SiteRun *site, Error *error) {
     const RemoteOptions *options = &run->call->remote;
     run->feed_name = options->id;
     run->silent = run->call->run.format == FORMAT_AUTO;
-    run_watch(run, (Watcher){site, .rows = on_rows, .tick = on_tick, .save = on_save,
-                             .resume = on_resume, .checkpointed = on_checkpointed});
+    run_watch(run,
+              (Watcher){site, .rows = on_rows, .tick = on_tick, .result = on_result,
+                        .save = on_save, .resume = on_resume, .checkpointed = on_checkpointed});
     if (!uplink_open(&site->uplink, run, NULL, options->job, error) ||
         !uplink_join(&site->uplink, error))
         return false;
-    return atomic_load(&interrupted) ||
-           (node_queues_attach(run, error) && open_inputs(site, error) && run_flow(run, error) &&
-            finish(site, error));
+    if (atomic_load(&interrupted)) return true;
+    if (!node_queues_attach(run, error)) return false;
+    if (!run_open(run, error)) return fail_to_open(site, error);
+    uint64_t batch = run->engine->context.settings.batch;
+    if (run->engine->label_sink) run->pause_rows = MAX(batch - 1, run->engine->rows + 1);
+    return run_flow(run, error) && finish(site, error);
 }
 
 bool site_command(Call *call, Error *error) {

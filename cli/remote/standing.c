@@ -71,7 +71,7 @@ bool standing_review(Coordinator *coordinator, Error *error) {
     coordinator->raw_bytes = 0;
     for (size_t i = 0; i < coordinator->roster.count; i++) {
         Member *member = coordinator->roster.members[i];
-        bool late = !member->ended && member->heard < limit;
+        bool late = !member->ended && (member->lags || member->heard < limit);
         if (late && !member->late && !newly_late++) first = member->name;
         coordinator->run.changed |= late != member->late;
         member->late = late;

@@ -8,6 +8,7 @@
 
 /* A coordinator holds a site's news unacknowledged until its next whole report. */
 enum { NEWS_IN_A_ROW = 100 };
+enum { WINDOWS_UNCONFIRMED = 32 };
 static const double ANSWER_SECONDS = 10, JOINING_SECONDS = 3, ABSENT_SECONDS = 3 * BEACON_SECONDS;
 static const double UNHEARD_SECONDS = 600, STEP_SECONDS = 0.02, ROUND_SECONDS = 1;
 
@@ -63,7 +64,7 @@ static bool take_origin(Uplink *uplink, uint64_t origin, Error *error) {
     uplink->needs_whole |= uplink->self.origin != 0;
     uplink->self.origin = origin;
     uplink->origin_count++;
-    return !engine_accumulates(engine) || engine_forget_model(engine, error);
+    return !engine || !engine_accumulates(engine) || engine_forget_model(engine, error);
 }
 
 static bool take_letter(Uplink *uplink, const Net__Letter *letter, Error *error) {
@@ -79,7 +80,7 @@ static bool take_letter(Uplink *uplink, const Net__Letter *letter, Error *error)
         uplink->answered_sequence = MAX(uplink->answered_sequence, letter->sequence);
     if (letter->kind == NET__KIND__RESEND && letter->sequence >= uplink->whole_sequence)
         uplink->needs_whole = true;
-    if (!body.length) return true;
+    if (!body.length || !engine) return true;
 
     /* The broker keeps feedback in order, and a job's rows may fall when a site starts again.
      * Feedback that does not fit is passed over: a refusal with the reason follows it. */
@@ -98,7 +99,7 @@ static bool listen_up(Uplink *uplink, LinkStatus *status, Error *error) {
         Arena arena = {0};
         Error foreign;
         const Net__Letter *letter = letter_open(message, &arena, &foreign);
-        done = !letter || !uplink->run->engine || take_letter(uplink, letter, error);
+        done = !letter || take_letter(uplink, letter, error);
         arena_free(&arena);
         message_free(message);
     }
@@ -124,9 +125,10 @@ static bool send_letter(Uplink *uplink, Net__Kind kind, ShoalReportKind report, 
     double started = clock_seconds();
     Buffer body = {0};
     Net__Letter letter = uplink->self;
-    bool done = kind == NET__KIND__PING || engine_report(engine, letter.site, report, &body, error);
     letter.kind = kind;
     letter.ended = report == SHOAL_REPORT_ENDED || report == SHOAL_REPORT_RETIRED;
+    bool bare = kind == NET__KIND__PING || (letter.ended && (!engine || !engine->rows));
+    bool done = bare || engine_report(engine, letter.site, report, &body, error);
     letter.wants_answer = asks;
     letter.body = wire_bytes(buffer_view(&body));
     done = done && link_send(uplink->link, &letter, error);
@@ -150,7 +152,7 @@ static bool send_report(Uplink *uplink, ShoalReportKind kind, bool asks, Error *
     if (whole) uplink->whole_sequence = sequence;
     if (asks) uplink->asked_sequence = sequence;
     uplink->needs_whole = uplink->changed = false;
-    uplink->reported_rows = engine->rows;
+    uplink->reported_rows = engine ? engine->rows : 0;
     return send_letter(uplink, whole ? NET__KIND__WHOLE : NET__KIND__NEWS, kind, asks, error);
 }
 
@@ -163,7 +165,8 @@ static bool has_listener(const Uplink *uplink) {
 static bool report_is_due(const Uplink *uplink, double now) {
     const Run *run = uplink->run;
     if (uplink->needs_whole && uplink->self.sequence) return true;
-    if (run->engine->rows == uplink->reported_rows && !uplink->changed) return false;
+    if (!run->engine->rows || (run->engine->rows == uplink->reported_rows && !uplink->changed))
+        return false;
     double longest = run->call->remote.report_every.seconds;
     if (run->live) longest = fmin(longest, fmax((now - uplink->started) / 2, 0.5));
     if (has_listener(uplink))
@@ -180,7 +183,7 @@ bool uplink_tick(Uplink *uplink, Error *error) {
     double now = clock_seconds();
     if (report_is_due(uplink, now)) return send_report(uplink, SHOAL_REPORT_NEWS, false, error);
     if (!has_listener(uplink)) return true;
-    if (!uplink->greeted && engine->rows == 0) {
+    if (!uplink->greeted && engine->rows == 0 && uplink->run->live) {
         uplink->greeted = true;
         return send_letter(uplink, NET__KIND__HELLO, SHOAL_REPORT_WHOLE, false, error);
     }
@@ -210,9 +213,23 @@ bool uplink_exchange(Uplink *uplink, Error *error) {
     return true;
 }
 
+bool uplink_leave_window(Uplink *uplink, Error *error) {
+    const Engine *engine = uplink->run->engine;
+    if (!engine->window.tumbles || engine->rows == uplink->reported_rows) return true;
+    LinkStatus status;
+    while (listen_up(uplink, &status, error)) {
+        if (status.unconfirmed < WINDOWS_UNCONFIRMED)
+            return send_report(uplink, SHOAL_REPORT_WHOLE, false, error);
+        link_wait(uplink->link, STEP_SECONDS);
+    }
+    return false;
+}
+
 bool uplink_finish(Uplink *uplink, ShoalReportKind kind, Error *error) {
     const Call *call = uplink->run->call;
     LinkStatus status;
+    if (kind == SHOAL_REPORT_WHOLE && !(uplink->run->engine && uplink->run->engine->rows))
+        return true;
     if (!listen_up(uplink, &status, error) || !send_report(uplink, kind, true, error)) return false;
     bool was_interrupted = atomic_load(&interrupted);
     double sent = clock_seconds(), confirmed = sent;

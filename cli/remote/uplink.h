@@ -40,6 +40,10 @@ bool uplink_tick(Uplink *uplink, Error *error);
 /* Reports now, and waits a while for a model that takes the report in. */
 bool uplink_exchange(Uplink *uplink, Error *error);
 
+/* Comes with each result. Under --tumble, that may be a window's last, which must be reported; so
+ * while the broker is away, this stops the run. */
+bool uplink_leave_window(Uplink *uplink, Error *error);
+
 /* Sends the last report, and waits until the broker has it. A coordinator that is there also gets
  * the time to refuse it. */
 bool uplink_finish(Uplink *uplink, ShoalReportKind kind, Error *error);
