@@ -119,16 +119,24 @@ static double typical_spread(const double *spreads, size_t width, double *sorted
     return count < 2 ? INFINITY : sorted[(count + 2) / 3];
 }
 
-/* Gives the widest column that swamps the rest, or the width if none does. */
-static bool find_swamping(const Summaries *all, const double *spreads, double limit, SimdLevel simd,
-                          size_t *found) {
-    *found = all->width;
-    for (size_t column = 0; column < all->width; column++) {
-        double spread = spreads[column];
-        if (spread <= limit || (*found < all->width && spread <= spreads[*found])) continue;
-        if (!narrow_to_modes(all, column, simd, &spread)) return false;
-        if (spread > limit) *found = column;
+/* Gives the widest column that swamps the rest, or the width if none does. It must be wider than
+ * the typical column both overall and within its modes. `scratch` has two places a column. */
+static bool find_swamping(const Summaries *all, const double *spreads, double ratio, SimdLevel simd,
+                          double *scratch, size_t *found) {
+    size_t width = *found = all->width;
+    double limit = ratio * typical_spread(spreads, width, scratch), *within = scratch + width;
+    bool any = false;
+    for (size_t column = 0; column < width; column++) any |= spreads[column] > limit;
+    if (!any) return true;
+    for (size_t column = 0; column < width; column++) {
+        within[column] = spreads[column];
+        if (!narrow_to_modes(all, column, simd, &within[column])) return false;
     }
+    double limit_within = MIN(limit, ratio * typical_spread(within, width, scratch));
+    for (size_t column = 0; column < width; column++)
+        if (spreads[column] > limit && within[column] > limit_within &&
+            (*found == width || spreads[column] > spreads[*found]))
+            *found = column;
     return true;
 }
 
@@ -137,14 +145,13 @@ bool scale_update(Scale *scale, const Context *context, const Summaries *all) {
     scale->known = true;
     if (context->settings.scale == SCALE_NONE) return true;
     size_t width = scale->width, widest = 0;
-    double *spreads = NEW(double, 2 * width);
+    double *spreads = NEW(double, 3 * width);
     if (!spreads) return false;
     measure_spreads(all, spreads + width, spreads);
     bool ok = true;
     if (context->settings.scale == SCALE_AUTO) {
         double ratio = scale->standard ? RATIO_TO_STAY : RATIO_TO_START;
-        double limit = ratio * typical_spread(spreads, width, spreads + width);
-        ok = find_swamping(all, spreads, limit, context->simd, &widest);
+        ok = find_swamping(all, spreads, ratio, context->simd, spreads + width, &widest);
     }
     reset(scale);
     if (widest < width) {

@@ -107,3 +107,27 @@ Test(cases, wrong_options_are_named) {
         ASSERT_CONTAINS(outcome.err, calls[at][1]);
     }
 }
+
+Test(cases, groups_in_columns_of_very_different_units_stay_whole) {
+    for (uint64_t seed = 1; seed <= 3; seed++) {
+        start("seed=1");
+        Random random = {seed};
+        for (int i = 0; i < 90; i++)
+            push(i % 3 * 20 + random_normal(&random), i % 3 * 1500 + 30 * random_normal(&random));
+        cr_assert_eq(count_clusters(), 3);
+        cr_assert_str_eq(shoal_result_text(last_result(), "scale").bytes, "standard");
+    }
+}
+
+Test(cases, a_few_rows_along_a_line_are_not_cut_at_chance_gaps) {
+    int whole = 0;
+    for (uint64_t seed = 1; seed <= 20; seed++) {
+        start("seed=1");
+        Random random = {seed};
+        for (int i = 0; i < 150; i++)
+            push(i % 3 * 100 + 6 * random_normal(&random),
+                 i % 3 % 2 * 100 + random_normal(&random));
+        whole += count_clusters() == 3;
+    }
+    cr_assert_geq(whole, 18);
+}

@@ -12,6 +12,9 @@
  */
 #define HUMP 0.9
 
+/* Few rows show gaps by chance, so a cut also pays Schwarz's penalty for its three parameters. */
+#define CHANCE_GAIN 1.5
+
 /* Two groups that together are hardly wider than a typical cluster, overall and along their line,
  * need a plainer gap. */
 #define SMALL_RADIUS 1.5
@@ -155,6 +158,7 @@ static bool is_one_hump(const Summaries *clusters, const double *factors, Pair p
     bool small = between * (double)clusters->width < most &&
                  between + p * radius + q * squared_radius(clusters, pair.b, factors) < most;
     double gain = log1p(p * q * weight / (pair.a_along + pair.b_along)) / 2;
+    gain -= CHANCE_GAIN * log(MAX(weight, 1)) / MAX(weight, 1);
     return gain < (small ? SMALL_HUMP : HUMP) * -(p * log(p) + q * log(q));
 }
 
