@@ -30,10 +30,11 @@ const Option dashboard_options[] = {
 };
 
 enum { FRAMES_OF_A_FILE = 40, FRAMES_TO_DOUBLE = 12 };
-static const double WATCHED_SHARE = 0.03, UNWATCHED_SHARE = 0.01, IDLE_SHARE = 0.4;
+static const double WATCHED_SHARE = 0.03, UNWATCHED_SHARE = 0.01;
+static const double WATCHED_IDLE_SHARE = 0.4, UNWATCHED_IDLE_SHARE = 0.05;
 static const double LIVE_GAP = 0.09, WATCHED_GAP = 0.24, UNWATCHED_GAP = 0.5;
 /* Seconds beyond the share, so that a short run has a history too. */
-static const double REPORT_ALLOWANCE = 1, SERVER_ALLOWANCE = 0.03;
+static const double REPORT_ALLOWANCE = 0.5, SERVER_ALLOWANCE = 0.03;
 
 typedef struct Dashboard {
     Display display;
@@ -66,8 +67,9 @@ static bool earn(Dashboard *dashboard, const Run *run) {
     bool reports = run->call->dashboard.report, watched = display_is_watched(display);
     double now = clock_seconds(), busy = busy_seconds(), passed = now - dashboard->earned_at;
     double credit = passed * (watched || reports ? WATCHED_SHARE : UNWATCHED_SHARE);
-    if (watched && (run->live || !run->input_count))
-        credit += IDLE_SHARE * fmax(passed - (busy - dashboard->busy_at), 0);
+    if (run->live || !run->input_count)
+        credit += (watched ? WATCHED_IDLE_SHARE : UNWATCHED_IDLE_SHARE) *
+                  fmax(passed - (busy - dashboard->busy_at), 0);
 
     double allowance = reports ? REPORT_ALLOWANCE : SERVER_ALLOWANCE;
     double allowed = fmax(isnan(display->progress) ? 1 : display->progress, dashboard->allowed);

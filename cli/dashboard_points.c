@@ -16,7 +16,8 @@ uint64_t epoch_rows(const Engine *engine) {
 
 static bool prepare(DrawnRows *drawn, size_t width) {
     drawn->capacity = MIN(MAX(MOST_CELLS / width, (size_t)FEWEST_ROWS), (size_t)MOST_ROWS);
-    drawn->numbers = NEW(double, drawn->capacity *width);
+    size_t cells = drawn->capacity * width;
+    drawn->numbers = NEW(double, cells);
     drawn->origins = NEW(PointOrigin, drawn->capacity);
     return drawn->numbers && drawn->origins;
 }

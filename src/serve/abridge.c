@@ -9,7 +9,7 @@ static const struct Limit {
     size_t most;
     Keep keep;
 } limits[] = {
-    {"stats", 1200, KEEP_WHOLE_GROUPS}, {"sample", 200, KEEP_SPREAD},
+    {"stats", 1200, KEEP_WHOLE_GROUPS}, {"sample", 500, KEEP_SPREAD},
     {"clusters", 1000, KEEP_FIRST},     {"site_clusters", 12, KEEP_FIRST},
     {"events", 200, KEEP_LAST},         {"sites", 1000, KEEP_FIRST},
     {"shares", 1000, KEEP_FIRST},       {"strata", 1000, KEEP_FIRST},
@@ -25,11 +25,11 @@ static void adopt(Value *parent, const Value *original) {
 }
 
 static void cut_list(const Value *list, size_t most, Keep keep, Value *shorter) {
-    size_t index = 0, step = keep == KEEP_SPREAD ? (list->count + most - 1) / most : 1;
+    size_t index = 0, reach = keep == KEEP_SPREAD ? list->count : most;
     size_t first = keep == KEEP_LAST ? list->count - most : 0;
     FOR_EACH_VALUE (entry, list) {
         if (!shorter || shorter->count == most) return;
-        if (index >= first && index % step == 0) adopt(shorter, entry);
+        if (index == first + shorter->count * reach / most) adopt(shorter, entry);
         index++;
     }
 }

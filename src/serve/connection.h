@@ -16,7 +16,7 @@ struct Server {
     struct lws_context *context;
     struct lws_vhost *vhost;
     pthread_t thread;
-    atomic_uint viewers, audience;
+    atomic_uint viewers, audience, messages;
     atomic_bool asked_to_stop, closing, closed;
 };
 

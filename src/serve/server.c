@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum { MOST_CONNECTIONS = 512, SEND_BYTES = 1 << 20, RECEIVE_BYTES = 128 };
-static const double FAREWELL_SECONDS = 0.25;
+static const double FAREWELL_SECONDS = 0.5, STALLED_SECONDS = 0.04;
 
 static void end_connection(Server *server, Connection *connection) {
     if (!connection) return;
@@ -149,12 +149,22 @@ bool server_start(const ServerOptions *options, Board *board, Server **server, E
     return done;
 }
 
+/* Waits while viewers are taking their last messages, but not for one that has stalled. */
+static void see_off_viewers(const Server *server) {
+    double start = clock_seconds(), moved = start;
+    for (unsigned sent = 0; atomic_load(&server->viewers); poll(NULL, 0, 1)) {
+        double now = clock_seconds();
+        unsigned messages = atomic_load(&server->messages);
+        if (messages != sent) moved = now, sent = messages;
+        if (now - start > FAREWELL_SECONDS || now - moved > STALLED_SECONDS) return;
+    }
+}
+
 void server_stop(Server *server) {
     if (!server) return;
     atomic_store(&server->closing, true);
     server_wake(server);
-    double deadline = clock_seconds() + FAREWELL_SECONDS;
-    while (atomic_load(&server->viewers) && clock_seconds() < deadline) poll(NULL, 0, 1);
+    see_off_viewers(server);
     atomic_store(&server->closed, true);
     server_wake(server);
     pthread_join(server->thread, NULL);

@@ -69,6 +69,7 @@ int viewer_send(Server *server, struct lws *link, Viewer *viewer) {
     if (!post) return closing ? -1 : 0;
     int written = lws_write(link, (uint8_t *)post->bytes, post->length, LWS_WRITE_TEXT);
     post_release(post);
+    atomic_fetch_add(&server->messages, 1);
     lws_callback_on_writable(link);
     return written < 0 ? -1 : 0;
 }

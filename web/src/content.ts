@@ -58,7 +58,9 @@ export class Content {
     sites.draw(scene);
     if (!whole) return;
     notice("note", result.note && `Note: ${result.note}.`);
-    const cut = Object.entries(result.cut ?? {}).filter(([list]) => list !== "events");
+    // The sample's table says how much of it is shown, so a notice helps only if it can load more.
+    const told = byId("load").hidden ? ["events", "sample"] : ["events"];
+    const cut = Object.entries(result.cut ?? {}).filter(([list]) => !told.includes(list));
     const lengths = cut.map(([list, length]) => `${list.replace("_", " ")} (${count(length)})`);
     byId("cut").hidden = !cut.length;
     setText(byId("cut-text"), `Long lists are shown in part: ${lengths.join(", ")}.`);

@@ -169,7 +169,6 @@ class Page implements Listener {
     this.drawTimeline(frame);
     this.content.draw({ frame, frames, status }, !!this.held, this.stale);
     this.stale = false;
-    if (!performance.getEntriesByName("first picture").length) performance.mark("first picture");
   }
 }
 

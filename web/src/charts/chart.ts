@@ -52,7 +52,7 @@ export class Chart {
   width = 0;
   height = 0;
   private readonly svg = select(this.node).append("svg");
-  private layer: Layer = this.svg.append("g") as Layer;
+  private layer: Layer = this.svg.append<SVGGElement>("g");
   private readonly mark = this.svg.append("circle").attr("class", "mark");
   private spots: Spot[] = [];
   private pointer: Range | undefined;
@@ -88,7 +88,7 @@ export class Chart {
     this.node.setAttribute("aria-label", `${description}. Arrow keys read its values.`);
     this.svg.attr("width", "100%").attr("height", height);
     this.layer.remove();
-    this.layer = this.svg.insert("g", ".mark") as Layer;
+    this.layer = this.svg.insert<SVGGElement>("g", ".mark");
     if (this.pointer || this.step >= 0) queueMicrotask(this.tell.bind(this));
   }
 

@@ -1,6 +1,7 @@
 import { group, sum } from "d3-array";
 import { figure, percent } from "../format";
 import type { Cluster, Frame } from "../messages";
+import { tintOf } from "../palette";
 import { colour } from "../widgets";
 import type { Chart } from "./chart";
 
@@ -41,7 +42,7 @@ export function drawDots(chart: Chart, dots: Dot[], place: Place, columns: strin
       chart.spot(x, y, () => [title, ...rowLines(dot.row, columns)]);
       return `M${x.toFixed(1)},${y.toFixed(1)}${mark}`;
     });
-    chart.add("path", cluster === null ? "outliers" : `dots ${colour(cluster)}`, {
+    chart.add("path", cluster === null ? "outliers" : `dots ${colour(tintOf(cluster))}`, {
       d: marks.join(""),
     });
   }
@@ -59,7 +60,7 @@ export function drawClusters(
   for (const { id, weight, center, exemplar } of clusters) {
     const [cx, cy] = place(exemplar ?? center);
     const r = Math.max((large ? 26 : 14) * Math.sqrt(weight / total), 3);
-    chart.add("circle", `exemplar ${colour(id)}`, { cx, cy, r });
+    chart.add("circle", `exemplar ${colour(tintOf(id))}`, { cx, cy, r });
     if (large && clusters.length <= MOST_NAMED)
       chart.text(String(id), cx, r > 7 ? cy + 4 : cy - r - 3, "halo middle");
     const tell = (): string[] => [

@@ -3,6 +3,7 @@ import { extent, max, rollup, sort, sum } from "d3-array";
 import { area, curveMonotoneX, stack, stackOffsetSilhouette, type SeriesPoint } from "d3-shape";
 import { count, figure, percent } from "../format";
 import type { ClusterEvent, Frame } from "../messages";
+import { tintOf } from "../palette";
 import { colour, type Scene } from "../widgets";
 import { LETTER, type Chart, type Range, type Scale } from "./chart";
 
@@ -50,7 +51,8 @@ function drawEvents(chart: Chart, events: ClusterEvent[], x: Scale): void {
   let free = left;
   for (const event of events) {
     const at = x(event.rows);
-    if (at <= left) continue;
+    const founding = event.kind === "born" && event.rows === events[0]?.rows && events[0].id === 0;
+    if (at <= left || founding) continue;
     const text = eventText(event);
     const half = (text.length * LETTER) / 2;
     const middle = Math.min(at, chart.width - half);
@@ -92,7 +94,9 @@ export function drawStream(chart: Chart, { frame, frames }: Scene, shares: boole
     const present = layer.filter(([low, high]) => high > low);
     const middle = present[Math.floor((present.length - 1) / 2)];
     if (!middle) continue;
-    chart.add("path", `layer ${colour(layer.key)}`, { d: shape.curve(curveMonotoneX)(layer) });
+    chart.add("path", `layer ${colour(tintOf(layer.key))}`, {
+      d: shape.curve(curveMonotoneX)(layer),
+    });
     const name = layer.key === OTHERS ? "others" : String(layer.key);
     if (y(middle[1]) - y(middle[0]) > 14 && present.length > 2)
       chart.text(name, x(middle.data.rows), y((middle[0] + middle[1]) / 2) + 4, "halo middle");

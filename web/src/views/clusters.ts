@@ -6,6 +6,7 @@ import { dotsOf, drawClusters, drawDots, type Dot, type Place } from "../charts/
 import { drawStream, eventText } from "../charts/stream";
 import { count, distinguish, figure, percent } from "../format";
 import type { Cluster, Frame, Result } from "../messages";
+import { colourClusters, tintOf } from "../palette";
 import { Components, Limits } from "../projection";
 import { Card, Choice, Table, make, swatch, type Scene, type Tile, type View } from "../widgets";
 
@@ -40,7 +41,7 @@ function fillProfiles(table: Table, { clusters = [], columns = [] }: Result): vo
   };
   const heaviest = sort(clusters, ({ weight }) => -weight).slice(0, MOST_PROFILES);
   const rows = sort(heaviest, ({ id }) => id).map((cluster) => [
-    swatch(cluster.id, String(cluster.id)),
+    swatch(tintOf(cluster.id), String(cluster.id)),
     figure(cluster.weight),
     percent(cluster.weight / total),
     ...names.map((_, at) => heat(cluster, at)),
@@ -82,7 +83,7 @@ export class ClusterView implements View {
   tiles({ frame: { result } }: Scene): Tile[] {
     const tiles: Tile[] = [["Clusters", count(result.cut?.clusters ?? result.clusters?.length)]];
     if (result.nodes) tiles.push(["Peak load", percent(result.peak_load)]);
-    else tiles.push(["Outliers", count(result.outliers)]);
+    if (result.outliers) tiles.push(["Outliers set aside", count(result.outliers)]);
     if (result.truth) tiles.push(["Agreement (ARI)", figure(result.truth.ari)]);
     return tiles;
   }
@@ -90,6 +91,7 @@ export class ClusterView implements View {
   draw(scene: Scene): void {
     const { result, points } = scene.frame;
     const dots = dotsOf(scene.frame);
+    colourClusters(scene.frames);
     const rows = `Dots are ${points?.recent ? "recent" : "sampled"} rows, × outliers. `;
     const several = (result.site_clusters?.length ?? 0) > 1;
     this.card.sites.show(several, "Discs are the site's centres; dashed rings the global ones.");
@@ -111,7 +113,10 @@ export class ClusterView implements View {
     );
     this.events.fill(
       ["Event", "After rows"],
-      events.map((event) => [swatch(event.id, `Cluster ${eventText(event)}`), count(event.rows)]),
+      events.map((event) => [
+        swatch(tintOf(event.id), `Cluster ${eventText(event)}`),
+        count(event.rows),
+      ]),
     );
     const moved = `The tick marks a fair share. ${count(result.rows_moved)} rows were moved.`;
     if (this.card.loads.show(!!result.nodes, moved)) this.drawLoads(result);
@@ -130,7 +135,7 @@ export class ClusterView implements View {
   private direction(side: 0 | 1, scene: Scene, dots: Dot[]): Direction {
     const { columns = [], clusters = [] } = scene.frame.result;
     const width = columns.length;
-    const names = width > 1 ? [...columns, "Component 1", "Component 2"] : columns;
+    const names = width > 1 ? [...columns, "Principal 1", "Principal 2"] : columns;
     const chosen = this.choices[side].pick(
       names,
       width > 2 ? width + side : Math.min(side, width - 1),
@@ -145,7 +150,7 @@ export class ClusterView implements View {
     const of = (row: number[]): number =>
       component >= 0 ? this.components.along(component, row) : (row[chosen] ?? 0);
     const share = percent(this.components.explained[component]);
-    const label = columns[chosen] ?? `Principal component ${component + 1} (${share} of variance)`;
+    const label = columns[chosen] ?? `Component ${component + 1}, ${share} of variance`;
     const centres = clusters.map(({ exemplar, center }) => of(exemplar ?? center));
     const values = dots.map(({ row }) => of(row));
     return { label, of, range: this.limits[side].around(chosen, centres, values) };
@@ -186,7 +191,6 @@ export class ClusterView implements View {
       const x = scaleLinear(across.range, [6, width - 6]).clamp(true);
       const y = scaleLinear(up.range, [height - 6, 6]).clamp(true);
       const place: Place = (row) => [x(across.of(row)), y(up.of(row))];
-      chart.add("rect", "frame", { x: 0.5, y: 0.5, width: width - 1, height: height - 1, rx: 6 });
       drawDots(
         chart,
         dots.filter(({ site }) => site === index),
@@ -198,7 +202,7 @@ export class ClusterView implements View {
         chart.add("circle", "ring", {
           cx,
           cy,
-          r: 12 / Math.max(1, Math.sqrt(clusters.length / 6)),
+          r: 14 / Math.max(1, Math.sqrt(clusters.length / 6)),
         });
     });
   }

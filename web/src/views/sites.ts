@@ -1,8 +1,23 @@
+import { rollup, sum } from "d3-array";
 import { count, distinguish, percent } from "../format";
+import type { Site } from "../messages";
 import { Card, Table, make, type Scene, type Tile } from "../widgets";
 
 const LATE_SECONDS = 10;
 const MOST_ROWS = 200;
+
+/** Sites that one input is dealt to take turns, so they are judged together. */
+function inputOf(site: string): string {
+  return site.replace(/\/\d+$/, "");
+}
+
+function rowsByInput(sites: Site[] = []): Map<string, number> {
+  return rollup(
+    sites,
+    (same) => sum(same, ({ rows }) => rows),
+    ({ name }) => inputOf(name),
+  );
+}
 
 /** A coordinator says which sites are late. Elsewhere it is one whose rows have stopped coming. */
 function states({ frame, frames, status }: Scene): string[] {
@@ -10,13 +25,12 @@ function states({ frame, frames, status }: Scene): string[] {
   const now = newest && status ? status.seconds : frame.seconds;
   const earlier = frames.filter(({ seconds }) => seconds <= now - LATE_SECONDS).pop();
   const judges = status?.command !== "coordinator" && status?.command !== "watch";
-  const before = new Map(
-    judges ? earlier?.result.sites?.map(({ name, rows }) => [name, rows]) : [],
-  );
-  return (frame.result.sites ?? []).map(({ name, rows, state }) => {
+  const before = rowsByInput(judges ? earlier?.result.sites : []);
+  const after = rowsByInput(frame.result.sites);
+  return (frame.result.sites ?? []).map(({ name, state }) => {
     if (state !== "active") return state;
     if (newest && status && status.state !== "running") return "stopped";
-    return before.get(name) === rows ? "late" : "live";
+    return before.get(inputOf(name)) === after.get(inputOf(name)) ? "late" : "live";
   });
 }
 
