@@ -34,7 +34,7 @@ static const double WATCHED_SHARE = 0.03, UNWATCHED_SHARE = 0.01;
 static const double WATCHED_IDLE_SHARE = 0.4, UNWATCHED_IDLE_SHARE = 0.05;
 static const double LIVE_GAP = 0.09, WATCHED_GAP = 0.24, UNWATCHED_GAP = 0.5;
 /* Seconds beyond the share, so that a short run has a history too. */
-static const double REPORT_ALLOWANCE = 0.5, SERVER_ALLOWANCE = 0.03;
+static const double REPORT_ALLOWANCE = 0.5, SERVER_ALLOWANCE = 0.01;
 
 typedef struct Dashboard {
     Display display;
@@ -100,9 +100,12 @@ static bool take_frame(Dashboard *dashboard, Run *run, const Value *given, Error
     Arena arena = {0};
     Value *own = NULL;
     buffer_clear(&dashboard->points);
-    bool done = ((given && !run->method->label) || describe(run, &arena, &own, error)) &&
-                drawn_rows_write(&dashboard->drawn, run->engine, &dashboard->points, error) &&
-                display_show(&dashboard->display, own ? own : given, &dashboard->points, error);
+    bool done = (given && !run->method->label) || describe(run, &arena, &own, error);
+    const Value *result = own ? own : given;
+    done = done &&
+           drawn_rows_write(&dashboard->drawn, run->engine,
+                            value_find_number(result, "window/rows"), &dashboard->points, error) &&
+           display_show(&dashboard->display, result, &dashboard->points, error);
     arena_free(&arena);
     dashboard->frame_rows = run->engine->rows;
     dashboard->frame_time = clock_seconds();

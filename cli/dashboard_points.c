@@ -91,11 +91,29 @@ static void describe_groups(const DrawnRows *drawn, Value *list) {
         value_text(list, NULL, (ShoalText){at->group_length ? at->group : NULL, at->group_length});
 }
 
-bool drawn_rows_write(const DrawnRows *drawn, Engine *engine, Buffer *out, Error *error) {
-    if (!drawn->count) return true;
+/* A copy in the arena, which is empty when memory runs out. */
+static DrawnRows newest_rows(const DrawnRows *all, size_t count, size_t width, Arena *arena) {
+    size_t cells = count * width;
+    DrawnRows newest = {ARENA_NEW(arena, double, cells), ARENA_NEW(arena, PointOrigin, count),
+                        .recent = all->recent};
+    for (; !arena->failed && newest.count < count; newest.count++) {
+        size_t from = (all->oldest + all->count - count + newest.count) % all->count;
+        memcpy(newest.numbers + newest.count * width, all->numbers + from * width,
+               width * sizeof(double));
+        newest.origins[newest.count] = all->origins[from];
+    }
+    return newest;
+}
+
+bool drawn_rows_write(const DrawnRows *rows, Engine *engine, double most, Buffer *out,
+                      Error *error) {
+    if (!rows->count || most < 1) return true;
     Arena arena = {0};
     Value *points = value_root(&arena);
     size_t width = engine->context.columns.number_count;
+    const DrawnRows newest =
+                        newest_rows(rows, (size_t)fmin((double)rows->count, most), width, &arena),
+                    *drawn = &newest;
     value_flag(points, "recent", drawn->recent);
     value_number(points, "width", (double)width);
     value_numbers(points, "values", drawn->numbers, drawn->count * width);

@@ -30,6 +30,8 @@ uint64_t epoch_rows(const Engine *engine);
 bool drawn_rows_take(DrawnRows *drawn, const Engine *engine, size_t feed, const ShoalRows *rows,
                      bool live);
 
-/* Appends the rows as JSON, labelled by the engine's clusters if it has any. */
-bool drawn_rows_write(const DrawnRows *drawn, Engine *engine, Buffer *out, Error *error);
+/* Appends the rows as JSON, labelled by the engine's clusters if it has any. A number `most`,
+ * unless it is NaN, keeps only that many of the newest. */
+bool drawn_rows_write(const DrawnRows *rows, Engine *engine, double most, Buffer *out,
+                      Error *error);
 void drawn_rows_free(DrawnRows *drawn);

@@ -3,13 +3,18 @@ import { deviation, extent, mean, quantile, sum } from "d3-array";
 import type { Range } from "./charts/chart";
 
 const ROUNDS = 40;
+/** The cosine between two rounds' directions. */
+const SETTLED = 1 - 1e-5;
 
 function dot(a: number[], b: number[]): number {
-  return a.reduce((total, value, at) => total + value * (b[at] ?? 0), 0);
+  let total = 0;
+  for (let at = 0; at < a.length; at++) total += (a[at] ?? 0) * (b[at] ?? 0);
+  return total;
 }
 
 function addTo(target: number[], other: number[], factor: number): void {
-  other.forEach((value, at) => (target[at] = (target[at] ?? 0) + factor * value));
+  for (let at = 0; at < other.length; at++)
+    target[at] = (target[at] ?? 0) + factor * (other[at] ?? 0);
 }
 
 /** Power iteration, across the directions already found. */
@@ -21,7 +26,9 @@ function strongest(rows: number[][], start: number[], found: number[][]): number
     for (const other of found) addTo(next, other, -dot(next, other));
     const length = Math.sqrt(dot(next, next));
     if (!length) break;
+    const settled = dot(next, direction) / length > SETTLED && round > 0;
     direction = next.map((value) => value / length);
+    if (settled) break;
   }
   return direction;
 }

@@ -63,6 +63,10 @@ export class Card {
     this.node.setAttribute("aria-label", title);
   }
 
+  resize(span: number): void {
+    this.node.className = `card span${span}`;
+  }
+
   /** Shows or hides the card, and gives whether it is shown. */
   show(shown: boolean, caption = ""): boolean {
     this.node.hidden = !shown;

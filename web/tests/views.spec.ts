@@ -79,6 +79,7 @@ test("each tumbling window is a point in time", async ({ shoal }) => {
   const rows = lines(600, (i) => `${1700000400 + i * 6},${Math.floor(i / 100)}`);
   await shoal.report("stats --time t --window 10m --tumble", `t,x\n${rows}`);
   await expect(shoal.card("Over time")).toContainText("End of window");
+  await expect(shoal.card("Histogram")).toContainText("From 100 recent rows");
   await expect(shoal.card("Over time").locator(".line")).toHaveAttribute(
     "d",
     /^M[^L]+(L[^L]+){5}$/,

@@ -1,7 +1,7 @@
 /** A drawing with axes and tooltips, which a pointer or the arrow keys can explore. */
 import { minIndex } from "d3-array";
 import { axisBottom, axisLeft } from "d3-axis";
-import { scaleLinear, scaleUtc, type ScaleLinear } from "d3-scale";
+import { scaleLinear, scaleLog, scaleUtc, type ScaleContinuousNumeric } from "d3-scale";
 import { select, type Selection } from "d3-selection";
 import { brief, shorten } from "../format";
 import { byId, make } from "../widgets";
@@ -10,14 +10,14 @@ export const LETTER = 6.8;
 const REACH = 60;
 
 export type Range = [number, number];
-export type Scale = ScaleLinear<number, number>;
+export type Scale = ScaleContinuousNumeric<number, number>;
 type Layer = Selection<SVGGElement, unknown, null, undefined>;
 
 export interface Axis {
   label: string;
   range: Range;
   /** Counts have whole ticks, times are seconds since 1970, and a bare axis has no ticks. */
-  kind?: "count" | "time" | "bare";
+  kind?: "count" | "log" | "time" | "bare";
 }
 
 interface Spot {
@@ -26,13 +26,18 @@ interface Spot {
   tell(): string[];
 }
 
-function scaleOf({ range: [low, high] }: Axis, pixels: Range): Scale {
+function scaleOf({ range: [low, high], kind }: Axis, pixels: Range): Scale {
   const margin = low === high ? Math.abs(low) / 20 || 1 : 0;
-  return scaleLinear([low - margin, high + margin], pixels);
+  return (kind === "log" ? scaleLog : scaleLinear)([low - margin, high + margin], pixels);
 }
 
 function ticksOf(axis: Axis, scale: Scale, wanted: number): Map<number, string> {
   if (axis.kind === "bare") return new Map();
+  if (axis.kind === "log") {
+    const leads = wanted > 5 ? /^[125]/ : /^1/;
+    const round = scale.ticks().filter((tick) => leads.test(String(tick)));
+    return new Map(round.map((tick) => [tick, brief(tick)]));
+  }
   if (axis.kind === "time") {
     const dates = scaleUtc(
       scale.domain().map((seconds) => seconds * 1000),

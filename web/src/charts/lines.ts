@@ -36,9 +36,11 @@ export function drawLines(chart: Chart, all: Series[], style: LineStyle): void {
     return;
   }
   const range = extent(readings, ({ at }) => at) as Range;
+  // Estimates come at ever longer steps, and change most at first.
+  const converges = readings.some(({ interval }) => interval) && range[1] > 10 * range[0];
   const across: Axis = style.timed
     ? { label: "End of window (UTC)", range, kind: "time" }
-    : { label: "Rows read", range, kind: "count" };
+    : { label: "Rows read", range, kind: converges ? "log" : "count" };
   const margin = (high - low) * 0.06;
   const up: Axis = { label: style.label, range: [low - margin, high + margin] };
   const { x, y } = chart.axes(across, style.stepped ? { ...up, kind: "count" } : up);

@@ -92,10 +92,10 @@ export class ClusterView implements View {
     const { result, points } = scene.frame;
     const dots = dotsOf(scene.frame);
     colourClusters(scene.frames);
-    const rows = `Dots are ${points?.recent ? "recent" : "sampled"} rows, × outliers. `;
+    const rows = `${points?.recent ? "Recent" : "Sampled"} rows · × outliers · `;
     const several = (result.site_clusters?.length ?? 0) > 1;
     this.card.sites.show(several, "Discs are the site's centres; dashed rings the global ones.");
-    this.card.map.show(true, `${dots.length ? rows : ""}Discs are exemplars, sized by weight.`);
+    this.card.map.show(true, `${dots.length ? rows : ""}● exemplars by weight`);
     const across = this.direction(0, scene, dots);
     const up = this.direction(1, scene, dots);
     this.drawMap(result, dots, across, up);
@@ -168,7 +168,9 @@ export class ClusterView implements View {
       return;
     }
     const { x, y } = this.map.axes(across, up);
-    const place: Place = (row) => [x.clamp(true)(across.of(row)), y.clamp(true)(up.of(row))];
+    x.clamp(true);
+    y.clamp(true);
+    const place: Place = (row) => [x(across.of(row)), y(up.of(row))];
     drawDots(this.map, dots, place, columns);
     drawClusters(this.map, clusters, place, columns);
   }

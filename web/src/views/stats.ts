@@ -28,6 +28,14 @@ function barsOf(entry: StatsEntry, statistic: string, name: string, colour: numb
   return isNumber(value) ? [{ name, value, colour, interval: intervalOf(entry, statistic) }] : [];
 }
 
+/** A statistic that adds up, as only those have shares. */
+function additive(entries: StatsEntry[], preferred: string): string | undefined {
+  const adds = (name: string): boolean =>
+    ["sum", "count", "missing"].includes(name) &&
+    entries.every((entry) => isNumber(entry[name]) && entry[name] >= 0);
+  return [preferred, "count", "sum"].find(adds);
+}
+
 function placeOf(result: Result): number {
   return result.window?.unit === "seconds" ? result.window.end : result.rows;
 }
@@ -108,12 +116,19 @@ export class StatsView implements View {
     };
     this.picker.node.hidden = this.group.node.hidden = !grouped;
     this.statistic.node.hidden = !statistics.length;
-    this.card.bars.node.className =
-      this.card.histogram.node.className = `card span${grouped ? 4 : 6}`;
     const ofColumn = stats.filter(({ column }) => column === subject.column);
-    if (this.card.pie.show(grouped)) this.drawShares(ofColumn, subject);
+    const measure = grouped ? additive(ofColumn, subject.statistic) : undefined;
+    const compares = stats.length > 1 && statistics.length > 0;
+    const trio = [
+      this.card.histogram.show(true),
+      this.card.bars.show(compares),
+      this.card.pie.show(!!measure),
+    ];
+    for (const card of [this.card.histogram, this.card.bars, this.card.pie])
+      card.resize(12 / trio.filter(Boolean).length);
+    if (measure) this.drawShares(ofColumn, subject, measure);
     this.drawCourse(scene, subject);
-    this.drawComparison(grouped ? ofColumn : stats, subject, grouped);
+    if (compares) this.drawComparison(grouped ? ofColumn : stats, subject, grouped);
     this.drawValues(scene.frame, ofColumn, subject);
     const rows = stats.filter(({ group }) => subject.groups.has(groupName(group)));
     const cut =
@@ -173,24 +188,16 @@ export class StatsView implements View {
     drawBars(this.bars, bars, subject.statistic + (grouped ? ` of ${subject.column}` : ""));
   }
 
-  /** Only figures that add up have shares. */
-  private drawShares(entries: StatsEntry[], { column, statistic, groups }: Subject): void {
-    const adds = (name: string): boolean =>
-      ["sum", "count", "missing"].includes(name) &&
-      entries.every((entry) => isNumber(entry[name]) && entry[name] >= 0);
-    const measure = [statistic, "count", "sum"].find(adds);
-    this.card.pie.show(
-      true,
-      measure ? `The ${measure} of ${column}.` : "Add count or sum to --stats.",
-    );
+  private drawShares(entries: StatsEntry[], { column, groups }: Subject, measure: string): void {
+    this.card.pie.show(true, `The ${measure} of ${column}.`);
     const all = entries.flatMap((entry) => {
       const name = groupName(entry.group);
-      return barsOf(entry, measure ?? "", name, groups.get(name) ?? -1);
+      return barsOf(entry, measure, name, groups.get(name) ?? -1);
     });
     const slices = all.filter(({ colour }) => colour >= 0);
     const rest = sum(all, ({ colour, value }) => (colour < 0 ? value : 0));
     if (rest) slices.push({ name: "others", value: rest, colour: -1 });
-    drawPie(this.pie, slices, measure ?? "");
+    drawPie(this.pie, slices, measure);
   }
 
   private drawValues(
