@@ -148,12 +148,22 @@ static void end_pipe(QueueIntake *intake) {
 
 /* ---- The connection ---- */
 
+/* A classic queue: a quorum queue may drop a transaction's message, after its acknowledgement has
+ * taken effect, if the connection ends just then. */
+static bool declare_own(QueueIntake *intake) {
+    amqp_table_entry_t type = {amqp_cstring_bytes("x-queue-type"),
+                               {AMQP_FIELD_KIND_UTF8, {.bytes = amqp_cstring_bytes("classic")}}};
+    amqp_queue_declare(intake->session.state, CHANNEL_OWN, amqp_cstring_bytes(intake->own.text), 0,
+                       1, 0, 0, (amqp_table_t){1, &type});
+    return session_replied(&intake->session, CHANNEL_OWN);
+}
+
 static bool connect_queues(QueueIntake *intake) {
     Session *session = &intake->session;
     if (!session_open(session, &intake->setup.address) || !session_channel(session, CHANNEL_OWN) ||
         !session_channel(session, CHANNEL_SHARED) ||
         !session_find_or_declare(session, CHANNEL_SHARED, intake->setup.queue) ||
-        !session_declare(session, CHANNEL_OWN, intake->own.text, (QueuePlan){0}, NULL) ||
+        !declare_own(intake) ||
         !session_consume(session, CHANNEL_OWN, intake->own.text, PARCELS_HELD))
         return false;
     amqp_tx_select(session->state, CHANNEL_SHARED);

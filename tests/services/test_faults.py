@@ -46,7 +46,7 @@ class Faults(Case):
 
     def grow(self, name: str) -> None:
         lines, done = self.lines_of(name), 1
-        while done < len(lines):
+        while done < len(lines) and not self.over.is_set():
             step = round((len(lines) - 1) * self.progress) + 1
             with open(self.folder / f"growing-{name}.csv", "a") as file:
                 file.writelines(lines[done : min(step, done + 100)])
@@ -81,10 +81,13 @@ class Faults(Case):
         self.network, self.redis_network = self.proxy(self.broker.port), self.proxy(self.store.port)
         self.sites: list[Process] = []
         self.coordinators: list[Process] = []
-        self.progress = 0.01
+        self.progress, self.over = 0.01, threading.Event()
         for name in SITES:
             (self.folder / f"growing-{name}.csv").write_text(HEADER)
-            threading.Thread(target=self.grow, args=[name], daemon=True).start()
+            writer = threading.Thread(target=self.grow, args=[name])
+            writer.start()
+            self.addCleanup(writer.join)
+        self.addCleanup(self.over.set)
 
         (stats,) = self.start_job(STATS, 1)
         (cluster,) = self.start_job(CLUSTER, 1, "--checkpoint", "clusters", "--save", "across.model")

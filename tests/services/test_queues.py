@@ -2,6 +2,7 @@
 
 import json
 import random
+import threading
 import time
 from collections import Counter, defaultdict
 
@@ -11,6 +12,7 @@ from support import HEADER, SITES, Case, made_up_rows
 from test_agreement import STATS
 
 PARTITION = "partition -k 6 --nodes 3"
+CUTS = 80
 
 
 class Queues(Case):
@@ -46,6 +48,24 @@ class Queues(Case):
         coordinator.stop()
         self.assert_same_stats(coordinator.result(), self.alone(STATS, "all.csv"))
         self.assertTrue(all(site["rows"] for site in coordinator.result()["sites"]))
+
+    def test_the_network_is_cut_while_messages_are_moved(self) -> None:
+        proxy, draw = self.proxy(self.broker.port), random.Random(1)
+        coordinator = self.coordinator("stats")
+        reading = ("--queue", self.job, "--queue-header", "n", "--report-every", "100ms", "--broker", proxy.url)
+        for name in SITES:
+            self.site("stats", name, *reading, "--checkpoint", name)
+        with Client(self.broker.port) as sensor:
+            for turn in range(CUTS):
+                wait_until(lambda: sensor.declare(self.job)[1] == len(SITES), "the sites")
+                cutter = threading.Timer(draw.random() * 0.03, proxy.cut)
+                cutter.start()
+                for start in range(turn * 150, (turn + 1) * 150, 50):
+                    sensor.publish(self.job, [b"%d" % number for number in range(start, start + 50)])
+                cutter.join()
+                time.sleep(0.05)
+        found = coordinator.wait_for("rows", CUTS * 150)
+        self.assertAlmostEqual(found["stats"][0]["mean"], (CUTS * 150 - 1) / 2)
 
     def test_json_rows_and_a_bad_one(self) -> None:
         with Client(self.broker.port) as sensor:
