@@ -112,6 +112,23 @@ static bool join_as_site(Link *link, QueueFacts *reports) {
            declare_reports(link, "reports", false, reports);
 }
 
+/* One that shares through Redis and one that does not would each miss the other's reports. Sharers
+ * show as the consumers of the queue of pieces, and a lone coordinator by its place. */
+static bool check_company(Link *link, bool shares) {
+    Session *session = &link->session;
+    Name sign = name_of(link, shares ? "coordinator" : "pieces");
+    if (!session_channel(session, CHANNEL_PROBE)) return false;
+    const amqp_queue_declare_ok_t *found = amqp_queue_declare(
+        session->state, CHANNEL_PROBE, amqp_cstring_bytes(sign.text), 1, 0, 0, 0, amqp_empty_table);
+    if (session_replied(session, CHANNEL_PROBE) ? !found->consumer_count
+                                                : session->code == AMQP_NOT_FOUND)
+        return true;
+    if (found || session->code == AMQP_RESOURCE_LOCKED)
+        error_set(&session->error, SHOAL_IO_FAILED, "the job %s has a coordinator %s --redis",
+                  link->setup.job, shares ? "without" : "with");
+    return false;
+}
+
 /* Sharers pass the pieces of long letters to a queue that only one of them reads at a time. */
 static bool join_as_coordinator(Link *link, QueueFacts *reports) {
     Session *session = &link->session;
@@ -119,6 +136,7 @@ static bool join_as_coordinator(Link *link, QueueFacts *reports) {
     Name pieces = name_of(link, "pieces");
     bool shares = link->setup.role == LINK_SHARER;
     if (!shares && !claim(link, name_of(link, "coordinator"))) return false;
+    if (!check_company(link, shares)) return false;
     if (link->setup.fresh && !link_delete_reports(link)) return false;
     link->setup.fresh = false;
     return declare_feedback(link, &exchange) && declare_rejected(link) &&

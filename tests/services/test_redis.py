@@ -48,6 +48,15 @@ class Sharing(Case):
                 coordinator.wait_for("rebuilds", rebuilds)
                 self.assert_same_sample(coordinator.wait_for("rows", wanted["rows"]), wanted)
 
+    def test_coordinators_with_and_without_redis_do_not_mix(self) -> None:
+        shared = ("--redis", self.redis().url)
+        for first, second, word in ((shared, (), "with"), ((), shared, "without")):
+            self.job += "+"
+            self.coordinator(SAMPLE, *first)
+            self.wait_for_coordinators()
+            message = self.coordinator(SAMPLE, *second, "--broker-timeout", "2s").finish(1)
+            self.assertIn(f"has a coordinator {word} --redis", message)
+
     def test_a_password_comes_from_the_environment(self) -> None:
         self.write_feeds(100)
         shared = ("--redis", self.redis("--requirepass", "right").url)
