@@ -29,8 +29,8 @@ static bool push_round(ShoalJob *job, size_t feed, Random *random, Error *error)
         uint64_t group = random_below(random, GROUPS), across = group % 3, up = group / 3;
         numbers[row][0] = (double)across * 12 + random_normal(random);
         numbers[row][1] = (double)up * 12 + random_normal(random);
-        int length = snprintf(lines[row], sizeof lines[row], "%d,%d\n", (int)(numbers[row][0] * 1e6),
-                              (int)(numbers[row][1] * 1e6));
+        int length = snprintf(lines[row], sizeof lines[row], "%d,%d\n",
+                              (int)(numbers[row][0] * 1e6), (int)(numbers[row][1] * 1e6));
         records[row] = (ShoalText){lines[row], (size_t)length};
     }
     ShoalRows rows = {.count = ROUND_ROWS, .numbers = numbers[0], .records = records};

@@ -59,7 +59,7 @@ bool answers_send(Coordinator *coordinator, Error *error) {
     uint64_t raw_share = coordinator->raw_bytes / MAX(coordinator->roster.count, 1);
     bool feeds = coordinator->unsent && has_feedback(engine) &&
                  pace_is_due(&coordinator->pace, now, raw_share,
-                             coordinator->run.call->remote.report_every.seconds);
+                             UNHURRIED * coordinator->run.call->remote.report_every.seconds);
     bool beacons =
         now >= coordinator->next_beacon || status.connection != coordinator->greeted_connection;
     size_t owed = coordinator->unsettled ? 0 : coordinator->asker_count;

@@ -19,7 +19,7 @@ const Option remote_options[] = {
     {"broker-timeout", "DURATION", OPTION_SPAN, AT(broker_timeout), FOR_BROKER,
      .help = "fail when the broker or Redis has been away this long; by default wait for ever"},
     {"report-every", "DURATION", OPTION_SPAN, AT(report_every), FOR_REMOTE,
-     .help = "the longest that new rows, or a new model, go unreported", .preset = "5s"},
+     .help = "the longest that a live feed's new rows go unreported", .preset = "5s"},
     {"late-after", "DURATION", OPTION_SPAN, AT(late_after), FOR_COORDINATOR,
      .help = "call a site late after this much silence", .preset = "15s"},
     {"fresh", NULL, OPTION_FLAG, AT(fresh), FOR_COORDINATOR,

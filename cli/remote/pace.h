@@ -8,6 +8,9 @@
 /* Coordinators show that they are there, and sites too, this often. */
 #define BEACON_SECONDS 4.0
 
+/* Feedback, and reports on a file, may wait this many times as long as reports on a live feed. */
+#define UNHURRIED 6
+
 /* Start from {0}. */
 typedef struct Pace {
     double last, cost; /* of the last sending: when it was, and the seconds it took to prepare */

@@ -8,7 +8,7 @@
 
 /* A coordinator holds a site's news unacknowledged until its next whole report. */
 enum { NEWS_IN_A_ROW = 100 };
-enum { WINDOWS_UNCONFIRMED = 32 };
+enum { WINDOWS_UNCONFIRMED = 32, GUESSED_REPORT_BYTES = 128 << 10 };
 static const double ANSWER_SECONDS = 10, JOINING_SECONDS = 3, ABSENT_SECONDS = 3 * BEACON_SECONDS;
 static const double UNHEARD_SECONDS = 600, STEP_SECONDS = 0.02, ROUND_SECONDS = 1;
 
@@ -29,6 +29,7 @@ bool uplink_open(Uplink *uplink, Run *run, const char *broker, const char *job, 
                        .last_heard = -INFINITY};
     uplink->self.site = (char *)call->remote.id;
     uplink->started = uplink->pace.last = clock_seconds();
+    uplink->pace.last_size = GUESSED_REPORT_BYTES;
     uplink_start_over(uplink);
     uplink->needs_whole = false;
     Address redis;
@@ -168,7 +169,8 @@ static bool report_is_due(const Uplink *uplink, double now) {
     if (!run->engine->rows || (run->engine->rows == uplink->reported_rows && !uplink->changed))
         return false;
     double longest = run->call->remote.report_every.seconds;
-    if (run->live) longest = fmin(longest, fmax((now - uplink->started) / 2, 0.5));
+    if (run->live) longest = fmin(longest, fmax(uplink->pace.last - uplink->started, 0.5));
+    else if (uplink->self.sequence) longest *= UNHURRIED;
     if (has_listener(uplink))
         return pace_is_due(&uplink->pace, now, uplink->self.raw_bytes, longest);
     double unheard = now - fmax(uplink->last_heard, uplink->started);
@@ -181,7 +183,9 @@ bool uplink_tick(Uplink *uplink, Error *error) {
     if (!listen_up(uplink, &status, error)) return false;
     if (!engine || !status.connected || status.unconfirmed) return true;
     double now = clock_seconds();
-    if (report_is_due(uplink, now)) return send_report(uplink, SHOAL_REPORT_NEWS, false, error);
+    /* Whoever labels rows, or leads sites that may, wants the model after each report. */
+    bool asks = engine->label_sink || (engine->method->label && !engine->locals.count);
+    if (report_is_due(uplink, now)) return send_report(uplink, SHOAL_REPORT_NEWS, asks, error);
     if (!has_listener(uplink)) return true;
     if (!uplink->greeted && engine->rows == 0 && uplink->run->live) {
         uplink->greeted = true;
@@ -240,7 +244,7 @@ bool uplink_finish(Uplink *uplink, ShoalReportKind kind, Error *error) {
         if (status.unconfirmed && stops && now > sent + JOINING_SECONDS)
             return kind == SHOAL_REPORT_WHOLE ||
                    FAIL(error, SHOAL_IO_FAILED, "stopped before the broker had the last report");
-        if (!status.unconfirmed && is_answered(uplink)) return true;
+        if (is_answered(uplink)) return true;
         if (!status.unconfirmed && (!has_listener(uplink) || now > confirmed + ANSWER_SECONDS)) {
             REMOTE_SAY(call, "no coordinator of %s has answered; the report waits in the broker",
                        uplink->setup.job);
