@@ -188,6 +188,7 @@ bool dashboard_attach(Run *run, Error *error) {
     dashboard->earned_at = clock_seconds();
     run->stride =
         run->call->settings.batch ? run->call->settings.batch : run->method->default_batch;
-    run_watch(run, (Watcher){dashboard, on_rows, on_tick, on_result, .close = on_close});
+    run_watch(run, (Watcher){dashboard, .rows = on_rows, .tick = on_tick, .result = on_result,
+                             .close = on_close});
     return true;
 }

@@ -68,7 +68,10 @@ function drawEvents(chart: Chart, events: ClusterEvent[], x: Scale): void {
 export function drawStream(chart: Chart, { frame, frames }: Scene, shares: boolean): void {
   chart.begin(230, "Stream graph of the clusters' weights");
   const drawn = heaviest(frames);
-  const columns = frames.map((each) => columnOf(each, drawn)).filter(({ total }) => total > 0);
+  const latest = new Map(frames.map((each) => [each.result.rows, each]));
+  const columns = [...latest.values()]
+    .map((each) => columnOf(each, drawn))
+    .filter(({ total }) => total > 0);
   const [first] = columns;
   if (!first) {
     chart.say("No clusters yet");
