@@ -8,6 +8,7 @@ _Static_assert(sizeof(ShoalLabel) == 32 && offsetof(ShoalLabel, distance) == 8 &
                    offsetof(ShoalLabel, column) == 16 && offsetof(ShoalLabel, node) == 20 &&
                    offsetof(ShoalLabel, outlier) == 24,
                "the layout of a label");
+_Static_assert(sizeof(ShoalPick) == 16 && offsetof(ShoalPick, weight) == 8, "the layout of a pick");
 
 NATIVE(jlong, jobNew, jbyteArray options, jbyteArray numbers, jbyteArray texts, jbyteArray header) {
     Crossing crossing = CROSSING;
@@ -107,6 +108,16 @@ NATIVE(void, assign, jlong job, jint count, jobject numbers, jobject labels) {
     crossing_end(&crossing);
 }
 
+NATIVE(jint, kept, jlong job, jint feed, jint count, jobject weights, jobject picks) {
+    Crossing crossing = CROSSING;
+    ShoalRows rows = {.count = (size_t)count, .weights = address_of(env, weights)};
+    size_t kept;
+    shoal_kept(pointer_of(job), (size_t)feed, &rows, address_of(env, picks), &kept,
+               &crossing.error);
+    crossing_end(&crossing);
+    return (jint)kept;
+}
+
 typedef ShoalStatus Saver(ShoalJob *job, ShoalBytes *bytes, ShoalError *error);
 
 static jbyteArray save(Crossing *crossing, jlong job, Saver *saver) {
@@ -121,6 +132,10 @@ NATIVE(jbyteArray, checkpoint, jlong job) {
 
 NATIVE(jbyteArray, model, jlong job) {
     return save(&CROSSING, job, shoal_save_model);
+}
+
+NATIVE(jbyteArray, sample, jlong job) {
+    return save(&CROSSING, job, shoal_write_sample);
 }
 
 NATIVE(jbyteArray, feedback, jlong job) {

@@ -102,6 +102,15 @@ NATIVE(void, pushBlock, jlong job, jint feed, jlong reader) {
     crossing_end(&crossing);
 }
 
+NATIVE(jbyteArray, keptBlock, jlong job, jint feed, jlong reader) {
+    Crossing crossing = CROSSING;
+    const Reading *reading = pointer_of(reader);
+    ShoalBytes text = {0};
+    if (fits(pointer_of(job), reading, &crossing.error))
+        shoal_write_kept(pointer_of(job), (size_t)feed, &reading->block, &text, &crossing.error);
+    return crossing_end_with(&crossing, &text);
+}
+
 NATIVE(jbyteArray, labelHeader, jlong reader, jboolean by_node) {
     Crossing crossing = CROSSING;
     ShoalBytes header;
@@ -109,17 +118,24 @@ NATIVE(jbyteArray, labelHeader, jlong reader, jboolean by_node) {
     return crossing_end_with(&crossing, &header);
 }
 
-/* Gives the parts one after another, and fills in their lengths, of which there is at least one. */
-NATIVE(jbyteArray, labelBlock, jlong job, jlong reader, jboolean by_node, jintArray lengths) {
+/* Gives the parts one after another, and fills in their lengths, of which there is at least one.
+ * By node, it also fills in each part's number of rows. */
+NATIVE(jbyteArray, labelBlock, jlong job, jlong reader, jboolean by_node, jintArray lengths,
+       jintArray rows) {
     Crossing crossing = CROSSING;
     const Reading *reading = pointer_of(reader);
     jsize count = (*env)->GetArrayLength(env, lengths);
     ShoalBytes *parts = ARENA_NEW(&crossing.arena, ShoalBytes, (size_t)count);
     ShoalLabel *labels = ARENA_NEW(&crossing.arena, ShoalLabel, reading->block.count);
+    jint *counts = ARENA_NEW(&crossing.arena, jint, (size_t)count);
     if (crossing_ready(&crossing) && fits(pointer_of(job), reading, &crossing.error) &&
-        shoal_assign(pointer_of(job), &reading->block, labels, &crossing.error) == SHOAL_OK)
+        shoal_assign(pointer_of(job), &reading->block, labels, &crossing.error) == SHOAL_OK &&
         shoal_reader_label_rows(reading->reader, labels, by_node ? (size_t)count : 0, parts,
-                                &crossing.error);
+                                &crossing.error) == SHOAL_OK &&
+        by_node) {
+        for (size_t row = 0; row < reading->block.count; row++) counts[labels[row].node]++;
+        (*env)->SetIntArrayRegion(env, rows, 0, count, counts);
+    }
     Buffer all = {0};
     for (jsize i = 0; parts && i < count; i++) {
         (*env)->SetIntArrayRegion(env, lengths, i, 1, &(jint){(jint)parts[i].length});

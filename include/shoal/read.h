@@ -75,6 +75,13 @@ SHOAL_API ShoalStatus shoal_reader_label_rows(const ShoalReader *reader, const S
 SHOAL_API ShoalStatus shoal_reader_label_header(const ShoalReader *reader, bool by_node,
                                                 ShoalBytes *header, ShoalError *error);
 
+/* Writes a sample as `shoal sample` does: the header, then the rows that the job holds. */
+SHOAL_API ShoalStatus shoal_write_sample(ShoalJob *job, ShoalBytes *text, ShoalError *error);
+
+/* Writes the rows that shoal_kept lists, to stand under that header. */
+SHOAL_API ShoalStatus shoal_write_kept(const ShoalJob *job, size_t feed, const ShoalRows *rows,
+                                       ShoalBytes *text, ShoalError *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -125,6 +125,16 @@ SHOAL_API ShoalText shoal_result_text(const ShoalResult *result, const char *pat
 SHOAL_API ShoalStatus shoal_assign(ShoalJob *job, const ShoalRows *rows, ShoalLabel *labels,
                                    ShoalError *error);
 
+typedef struct ShoalPick {
+    size_t index;  /* in the block */
+    double weight; /* the number of rows that it stands for */
+} ShoalPick;
+
+/* A sample with the option `rate` holds no rows. This lists, in order, those that it keeps of the
+ * block that has just been pushed to the feed. `picks` has rows->count places. */
+SHOAL_API ShoalStatus shoal_kept(const ShoalJob *job, size_t feed, const ShoalRows *rows,
+                                 ShoalPick *picks, size_t *count, ShoalError *error);
+
 /* ---- State ---- */
 
 /* A checkpoint holds everything: a job loaded from it goes on as if it had never stopped. A model

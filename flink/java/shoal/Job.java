@@ -52,6 +52,21 @@ public final class Job extends Handle {
         return rows.assignBy(this);
     }
 
+    /** What a sample at a rate keeps of the rows that have just been pushed. */
+    public Pick[] kept(int feed, Rows rows) {
+        return rows.keptBy(this, feed);
+    }
+
+    /** The same of the reader's last block, as the command writes it. */
+    public byte[] kept(int feed, Reader reader) {
+        return Native.keptBlock(pointer(), feed, reader.pointer());
+    }
+
+    /** A sample's header and the rows that it holds, as the command writes them. */
+    public byte[] sample() {
+        return Native.sample(pointer());
+    }
+
     public Result result() {
         return new Result(Native.result(pointer()));
     }

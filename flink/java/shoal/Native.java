@@ -72,6 +72,9 @@ final class Native {
     static native void pushBlock(long job, int feed, long reader);
     static native void feedEnd(long job, int feed, boolean retires);
     static native void assign(long job, int count, ByteBuffer numbers, ByteBuffer labels);
+    static native int kept(long job, int feed, int count, ByteBuffer weights, ByteBuffer picks);
+    static native byte[] keptBlock(long job, int feed, long reader);
+    static native byte[] sample(long job);
 
     static native byte[] checkpoint(long job);
     static native byte[] model(long job);
@@ -97,5 +100,5 @@ final class Native {
     static native byte[] readerNote(long reader);
     static native long readerEdge(long reader, long offset);
     static native byte[] labelHeader(long reader, boolean byNode);
-    static native byte[] labelBlock(long job, long reader, boolean byNode, int[] lengths);
+    static native byte[] labelBlock(long job, long reader, boolean byNode, int[] lengths, int[] rows);
 }

@@ -58,13 +58,15 @@ public final class Reader extends Handle {
         return Native.labelHeader(pointer(), byNode);
     }
 
-    /** Writes the last block's records with their labels: all to the first stream, or each to its node's. */
-    public void writeLabelled(Job model, boolean byNode, List<? extends OutputStream> outs) throws IOException {
+    /** Writes the last block's records with their labels: all to the first stream, or each to its node's, whose rows it counts. */
+    public int[] writeLabelled(Job model, boolean byNode, List<? extends OutputStream> outs) throws IOException {
         Objects.checkIndex(0, outs.size());
         int[] lengths = new int[outs.size()];
-        byte[] bytes = Native.labelBlock(model.pointer(), pointer(), byNode, lengths);
+        int[] rows = new int[outs.size()];
+        byte[] bytes = Native.labelBlock(model.pointer(), pointer(), byNode, lengths, rows);
         for (int i = 0, at = 0; i < lengths.length; at += lengths[i++]) {
             outs.get(i).write(bytes, at, lengths[i]);
         }
+        return rows;
     }
 }

@@ -14,6 +14,7 @@ public final class Rows {
     private static final int CELL = 8; // a double, or a text's start and length
     private static final long NO_TEXT = -1;
     private static final int LABEL = 32;
+    private static final int PICK = 16;
 
     private final int numberCount;
     private final int textCount;
@@ -25,6 +26,7 @@ public final class Rows {
     private final ByteBuffer groups;
     private final ByteBuffer records;
     private final ByteBuffer labels;
+    private final ByteBuffer picks;
     private ByteBuffer textBytes = direct(4096);
     private int count;
 
@@ -39,6 +41,7 @@ public final class Rows {
         groups = direct(capacity * CELL);
         records = direct(capacity * CELL);
         labels = direct(capacity * LABEL);
+        picks = direct(capacity * PICK);
     }
 
     private static ByteBuffer direct(int size) {
@@ -138,6 +141,14 @@ public final class Rows {
         check(job.columns());
         Native.push(job.pointer(), feed, count, numbers, times, weights, texts, groups,
                 allHaveRecords() ? records : null, textBytes);
+    }
+
+    Pick[] keptBy(Job job, int feed) {
+        Pick[] result = new Pick[Native.kept(job.pointer(), feed, count, weights, picks)];
+        for (int i = 0; i < result.length; i++) {
+            result[i] = new Pick((int) picks.getLong(i * PICK), picks.getDouble(i * PICK + 8));
+        }
+        return result;
     }
 
     Label[] assignBy(Job job) {

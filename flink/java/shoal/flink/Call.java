@@ -21,6 +21,7 @@ record Call(String command, List<String> files, List<String> options, Map<String
               --every N|DURATION      give the result so far this often
               --format json|jsonl     json is the final result alone
               --save MODEL, --labels OUT.csv, --out DIR, --overwrite, --quiet    as for the command
+              --out FILE              for sample: write its rows here
               --checkpoint-every DURATION    turn on Flink's checkpoints
               --pace ROWS             rows a second for each subtask, to replay a file as a stream
             """;
@@ -87,12 +88,15 @@ record Call(String command, List<String> files, List<String> options, Map<String
     private void check() {
         boolean partitions = command.equals("partition");
         require(!files.isEmpty(), "give one or more files; a Flink job has no standard input");
-        require(partitions == (Spec.value(options, "nodes") != null) && partitions == own.containsKey("out"),
-                partitions ? "partition needs --nodes Q and --out DIR" : "only partition takes --nodes and --out");
+        require(partitions == (Spec.value(options, "nodes") != null) && (samples() || partitions == own.containsKey("out")),
+                partitions ? "partition needs --nodes Q and --out DIR" : "only partition takes --nodes, and only it and sample --out");
+        require(!atRate() || own.containsKey("out") || own.containsKey("format"),
+                "sample --rate needs --out FILE for its rows, or --format jsonl for the counts alone");
         require(clusters() || !own.containsKey("labels"), command + " has no option --labels");
         require(Set.of("json", "jsonl").contains(own.getOrDefault("format", "jsonl")), "the Flink job's --format is json or jsonl");
         for (String name : List.of("labels", "out", "save")) {
-            require(!follows() || !own.containsKey(name), "--" + name + " is written at the end, which --follow never reaches");
+            require(!follows() || !own.containsKey(name) || name.equals("out") && atRate(),
+                    "--" + name + " is written at the end, which --follow never reaches");
         }
         require(!follows() || !"json".equals(own.get("format")), "with --follow there is no final result; use --format jsonl");
     }
@@ -105,6 +109,14 @@ record Call(String command, List<String> files, List<String> options, Map<String
 
     private boolean clusters() {
         return command.equals("cluster") || command.equals("partition");
+    }
+
+    boolean samples() {
+        return command.equals("sample");
+    }
+
+    boolean atRate() {
+        return samples() && Spec.value(options, "rate") != null;
     }
 
     private boolean follows() {

@@ -3,17 +3,27 @@ package shoal.flink;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.types.Either;
 import shoal.ShoalException;
 
-/** A source whose splits are sites: rows go from the file to the summary in native code, and only reports come out. */
-final class FileSites implements Source<Report, Split, FileSites.Pending> {
+/**
+ * A source whose splits are sites: rows go from the file to the summary in native code. Only reports come out, and the
+ * rows that a sample at a rate keeps, with their split's number.
+ */
+final class FileSites implements Source<Either<Report, Tuple2<Integer, byte[]>>, Split, FileSites.Pending> {
     private static final long serialVersionUID = 1;
 
     /** The splits not yet dealt out, and the files that the job began with. */
@@ -22,11 +32,28 @@ final class FileSites implements Source<Report, Split, FileSites.Pending> {
     private final FilePlan plan;
     private final Every every;
     private final double rowsPerSecond;
+    private final boolean givesKept;
 
-    FileSites(FilePlan plan, Every every, double rowsPerSecond) {
+    private FileSites(FilePlan plan, Every every, double rowsPerSecond, boolean givesKept) {
         this.plan = plan;
         this.every = every;
         this.rowsPerSecond = rowsPerSecond;
+        this.givesKept = givesKept;
+    }
+
+    /** `rowsPerSecond` holds each subtask back, unless it is 0. Kept rows go to `keptPath`, unless it is null. */
+    static DataStream<Report> read(StreamExecutionEnvironment environment, FilePlan plan, Every every, double rowsPerSecond,
+            String keptPath) {
+        TypeInformation<Report> reports = TypeInformation.of(Report.class);
+        TypeInformation<Tuple2<Integer, byte[]>> kept = Types.TUPLE(Types.INT, Types.PRIMITIVE_ARRAY(Types.BYTE));
+        DataStream<Either<Report, Tuple2<Integer, byte[]>>> both = environment
+                .fromSource(new FileSites(plan, every, rowsPerSecond, keptPath != null), WatermarkStrategy.noWatermarks(),
+                        "shoal sites", Types.EITHER(reports, kept))
+                .uid("shoal-files");
+        if (keptPath != null) {
+            SampleFile.write(both.filter(Either::isRight).map(Either::right, kept), plan, keptPath);
+        }
+        return both.filter(Either::isLeft).map(Either::left, reports);
     }
 
     @Override
@@ -35,9 +62,9 @@ final class FileSites implements Source<Report, Split, FileSites.Pending> {
     }
 
     @Override
-    public SourceReader<Report, Split> createReader(SourceReaderContext context) {
+    public SourceReader<Either<Report, Tuple2<Integer, byte[]>>, Split> createReader(SourceReaderContext context) {
         return new SplitReader(context, plan.spec(), every.sharedBy(Math.min(context.currentParallelism(), plan.splits().size())),
-                rowsPerSecond);
+                rowsPerSecond, givesKept);
     }
 
     private List<String> paths() {

@@ -21,6 +21,7 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 import org.apache.flink.streaming.api.operators.collect.CollectSinkOperatorFactory;
+import shoal.Job;
 
 /** The shoal command's jobs, run by Flink. */
 public final class ReadyJob {
@@ -58,33 +59,42 @@ public final class ReadyJob {
                 System.err.println("shoal: " + note.replaceAll("\\p{Cc}", "?"));
             }
         });
-        Shoal shoal = Shoal.learn("shoal", environment, plan, call.every(), call.pace());
         if (call.millis("checkpoint-every") > 0) {
             environment.enableCheckpointing(call.millis("checkpoint-every"));
         }
+        boolean partitions = call.command().equals("partition");
         Set<File> used = new HashSet<>();
         for (String file : call.files()) {
             used.add(new File(file).getCanonicalFile());
         }
-        if (call.own().containsKey("results")) {
-            String path = output(call.own().get("results"), used);
-            new File(path).createNewFile(); // so that it can be watched before the job has started
-            ResultFile.write(shoal.results(), path, "results");
+        String sample = call.samples() && call.own().containsKey("out") ? output(call.own().get("out"), used) : null;
+        Shoal shoal = new Shoal("shoal", plan.spec(), call.every(),
+                FileSites.read(environment, plan, call.every(), call.pace(), call.atRate() ? sample : null));
+        if (sample != null && !call.atRate()) {
+            save(sampleOf(shoal.finalModel(), plan.spec()), sample);
         }
+        String resultPath = call.own().containsKey("results") ? output(call.own().get("results"), used) : null;
         if (call.own().containsKey("save")) {
             save(shoal.finalModel(), output(call.own().get("save"), used));
         }
         if (call.own().containsKey("labels")) {
             new RowFiles(plan, List.of(output(call.own().get("labels"), used)), false).attach(shoal.finalModel(), "labels");
         }
-        if (call.own().containsKey("out")) {
-            new RowFiles(plan, nodeFiles(call, plan.spec(), used), true).attach(shoal.finalModel(), "nodes");
+        DataStream<String> results = shoal.results();
+        if (partitions) {
+            List<String> nodes = nodeFiles(call, plan.spec(), used);
+            DataStream<long[]> routed = new RowFiles(plan, nodes, true).attach(shoal.finalModel(), "nodes");
+            results = RoutedResults.of(results, routed, nodes.size(), call.every());
         }
-        if (call.own().containsKey("labels") || call.own().containsKey("out")) {
+        if (resultPath != null) {
+            new File(resultPath).createNewFile(); // so that it can be watched before the job has started
+            ResultFile.write(results, resultPath, "results");
+        }
+        if (call.own().containsKey("labels") || partitions) {
             // Checkpoints queue behind the second pass, which may outlast their timeout.
             environment.getCheckpointConfig().setTolerableCheckpointFailureNumber(Integer.MAX_VALUE);
         }
-        return shoal.results();
+        return results;
     }
 
     /** An output that is also an input, or another output, would destroy it. */
@@ -100,9 +110,17 @@ public final class ReadyJob {
         return file.getPath();
     }
 
-    private static void save(DataStream<byte[]> finalModel, String path) {
-        finalModel.map(model -> {
-            RowFiles.publish(Files.write(RowFiles.draftOf(Path.of(path)), model), Path.of(path));
+    private static DataStream<byte[]> sampleOf(DataStream<byte[]> finalModel, Spec spec) {
+        return finalModel.map(model -> {
+            try (Job job = spec.load(model)) {
+                return job.sample();
+            }
+        }).returns(byte[].class).name("sample").forceNonParallel();
+    }
+
+    private static void save(DataStream<byte[]> contents, String path) {
+        contents.map(bytes -> {
+            RowFiles.publish(Files.write(RowFiles.draftOf(Path.of(path)), bytes), Path.of(path));
             return path;
         }).returns(Types.STRING).name("save").forceNonParallel().sinkTo(new DiscardingSink<>()).setParallelism(1);
     }

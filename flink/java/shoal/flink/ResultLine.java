@@ -1,5 +1,7 @@
 package shoal.flink;
 
+import java.util.Arrays;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import shoal.Result;
 
@@ -8,8 +10,27 @@ final class ResultLine {
     private static final Pattern SKIPPED = Pattern.compile("(, \"skipped\": )[^,]+");
     private static final Pattern ROUTED =
             Pattern.compile("(, \"(?:capacity\": [^,]+, \"rows|load|peak_load|rows_moved|edges_cut)\": )[^,}]+");
+    private static final Pattern NODE = Pattern.compile("(, \"capacity\": ([^,]+)), \"rows\": null, \"load\": null");
 
     private ResultLine() {}
+
+    /** Fills in each node's rows, and its load: its share of the rows over its share of the capacity. */
+    static String withRouted(String json, long[] rows) {
+        double capacity = NODE.matcher(json).results().mapToDouble(node -> Double.parseDouble(node.group(2))).sum();
+        long total = Arrays.stream(rows).sum();
+        Double peak = null;
+        StringBuilder filled = new StringBuilder();
+        Matcher entry = NODE.matcher(json);
+        for (int node = 0; entry.find(); node++) {
+            double ideal = Double.parseDouble(entry.group(2)) / capacity * total;
+            Double load = ideal > 0 ? rows[node] / ideal : null;
+            if (load != null && (peak == null || load > peak)) {
+                peak = load;
+            }
+            entry.appendReplacement(filled, "$1, \"rows\": " + rows[node] + ", \"load\": " + load);
+        }
+        return entry.appendTail(filled).toString().replace(", \"peak_load\": null", ", \"peak_load\": " + peak);
+    }
 
     /** Adds what the command adds: the rows that the readers left out, and a sample's seed. */
     static String of(Result result, Spec spec, long badRows) {

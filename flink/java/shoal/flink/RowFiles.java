@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -30,21 +31,28 @@ import shoal.Reader;
  * parts, which are then joined in input order. Each step replaces its files whole, so a restart can repeat it.
  */
 record RowFiles(FilePlan plan, List<String> targets, boolean byNode) implements Serializable {
-    void attach(DataStream<byte[]> finalModel, String id) {
-        finalModel
+    /** Gives each split's number of rows for each node. */
+    DataStream<long[]> attach(DataStream<byte[]> finalModel, String id) {
+        DataStream<long[]> routed = finalModel
                 .flatMap((byte[] model, Collector<Tuple2<Integer, byte[]>> out) ->
                         plan.splits().forEach(split -> out.collect(Tuple2.of(split.number(), model))))
                 .returns(Types.TUPLE(Types.INT, Types.PRIMITIVE_ARRAY(Types.BYTE))).name(id + " splits").forceNonParallel()
                 .rebalance()
-                .map(task -> writeParts(plan.splits().get(task.f0), task.f1)).returns(Types.INT).name(id + " parts")
-                .global()
+                .map(task -> writeParts(plan.splits().get(task.f0), task.f1))
+                .returns(long[].class).name(id + " parts");
+        routed.global()
                 .transform(id, Types.INT, new Joiner(this)).forceNonParallel()
                 .sinkTo(new DiscardingSink<>()).setParallelism(1);
+        return routed;
     }
 
     /** What a step writes before it gives the file its name. */
     static Path draftOf(Path path) {
         return path.resolveSibling("." + path.getFileName() + "." + UUID.randomUUID());
+    }
+
+    static Path partsOf(Path path) {
+        return path.resolveSibling("." + path.getFileName() + ".parts");
     }
 
     static void publish(Path draft, Path path) throws IOException {
@@ -55,16 +63,16 @@ record RowFiles(FilePlan plan, List<String> targets, boolean byNode) implements 
     }
 
     private Path folder() {
-        Path first = Path.of(targets.get(0));
-        return first.resolveSibling("." + first.getFileName() + ".parts");
+        return partsOf(Path.of(targets.get(0)));
     }
 
     private Path part(int split, int target) {
         return folder().resolve(split + "-" + target);
     }
 
-    private int writeParts(Split split, byte[] modelBytes) throws Exception {
+    private long[] writeParts(Split split, byte[] modelBytes) throws Exception {
         Files.createDirectories(folder());
+        long[] rows = new long[targets.size()];
         List<Path> drafts = new ArrayList<>();
         List<OutputStream> outs = new ArrayList<>();
         try (Job model = plan.spec().load(modelBytes);
@@ -77,7 +85,8 @@ record RowFiles(FilePlan plan, List<String> targets, boolean byNode) implements 
                 }
             }
             while (reader.next() != Reader.ENDED) {
-                reader.writeLabelled(model, byNode, outs);
+                int[] more = reader.writeLabelled(model, byNode, outs);
+                Arrays.setAll(rows, node -> rows[node] + more[node]);
             }
         } finally {
             IOUtils.closeAll(outs);
@@ -85,7 +94,7 @@ record RowFiles(FilePlan plan, List<String> targets, boolean byNode) implements 
         for (int target = 0; target < targets.size(); target++) {
             publish(drafts.get(target), part(split.number(), target));
         }
-        return split.number();
+        return rows;
     }
 
     private void join() throws IOException {
@@ -106,7 +115,7 @@ record RowFiles(FilePlan plan, List<String> targets, boolean byNode) implements 
     }
 
     private static final class Joiner extends AbstractStreamOperator<Integer>
-            implements OneInputStreamOperator<Integer, Integer>, BoundedOneInput {
+            implements OneInputStreamOperator<long[], Integer>, BoundedOneInput {
         private static final long serialVersionUID = 1;
         private final RowFiles files;
 
@@ -115,7 +124,7 @@ record RowFiles(FilePlan plan, List<String> targets, boolean byNode) implements 
         }
 
         @Override
-        public void processElement(StreamRecord<Integer> split) {}
+        public void processElement(StreamRecord<long[]> split) {}
 
         @Override
         public void endInput() throws IOException {

@@ -2,7 +2,7 @@ package shoal.flink;
 
 import java.time.Duration;
 import java.util.List;
-import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.functions.Partitioner;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -27,7 +27,7 @@ public final class Shoal {
     private final SingleOutputStreamOperator<String> results;
     private int labellers;
 
-    private Shoal(String name, Spec spec, Every every, DataStream<Report> reports) {
+    Shoal(String name, Spec spec, Every every, DataStream<Report> reports) {
         this.name = name;
         this.spec = spec;
         coordinator = new CoordinatorOperator(spec, every);
@@ -52,12 +52,21 @@ public final class Shoal {
                 stream.transform(name + " sites", TypeInformation.of(Report.class), site).uid(name + "-sites"));
     }
 
-    /** Learns from files, which are read in native code. `rowsPerSecond` holds each subtask back, unless it is 0. */
-    static Shoal learn(String name, StreamExecutionEnvironment environment, FilePlan plan, Every every, double rowsPerSecond) {
-        FileSites sites = new FileSites(plan, every, rowsPerSecond);
-        return new Shoal(name, plan.spec(), every, environment
-                .fromSource(sites, WatermarkStrategy.noWatermarks(), name + " sites", TypeInformation.of(Report.class))
-                .uid(name + "-files"));
+    /**
+     * Keeps each element with the chance that the option "rate=P" gives, and pairs it with the number of elements that
+     * it stands for. The writer need only set a weight, and only with the option "weight".
+     */
+    public static <T> DataStream<Tuple2<T, Double>> sample(String name, DataStream<T> stream, List<String> options,
+            RowWriter<T> writer) {
+        if (Spec.value(options, "rate") == null) {
+            throw ShoalException.badCall("sample needs the option rate=P; for a sample of a fixed size, use learn");
+        }
+        Spec spec = Spec.of(Stream.concat(options.stream(), Stream.of("method=sample")).toList(), Columns.of());
+        StreamExecutionEnvironment environment = stream.getExecutionEnvironment();
+        RateOperator<T> operator = new RateOperator<>(name, spec, environment.clean(writer),
+                stream.getType().createSerializer(environment.getConfig().getSerializerConfig()));
+        TypeInformation<Tuple2<T, Double>> type = Types.TUPLE(stream.getType(), Types.DOUBLE);
+        return stream.transform(name + " sample", type, operator).uid(name + "-rate");
     }
 
     /** Each result as one line of JSON, as {@code shoal --format jsonl} writes it. */

@@ -1,8 +1,11 @@
 package shoal.flink;
 
 import java.io.Serializable;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.runtime.state.StateInitializationContext;
 import shoal.Job;
 import shoal.Job.ReportKind;
+import shoal.Pick;
 import shoal.Reader;
 import shoal.Rows;
 
@@ -19,6 +22,12 @@ final class Site implements AutoCloseable {
         name = state.name();
         rows = state.rows();
         job = spec.load(state.job());
+    }
+
+    /** A name that no subtask has had, before or after any restore. */
+    static String freshName(String stem, RuntimeContext task, StateInitializationContext context) {
+        String name = stem + "-" + task.getTaskInfo().getIndexOfThisSubtask();
+        return context.getRestoredCheckpointId().isPresent() ? name + "." + context.getRestoredCheckpointId().getAsLong() : name;
     }
 
     Job job() {
@@ -50,6 +59,14 @@ final class Site implements AutoCloseable {
     void take(Reader reader, int count) {
         job.push(job.feed(name), reader);
         rows += count;
+    }
+
+    Pick[] kept(Rows block) {
+        return job.kept(job.feed(name), block);
+    }
+
+    byte[] kept(Reader reader) {
+        return job.kept(job.feed(name), reader);
     }
 
     Report report(ReportKind kind, long badRows) {

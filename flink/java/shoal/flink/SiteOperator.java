@@ -38,10 +38,7 @@ final class SiteOperator<T> extends TickingOperator<Report> implements OneInputS
     public void initializeState(StateInitializationContext context) throws Exception {
         state = Serial.state(context, "sites");
         retiring = Serial.entries(state);
-        String name = "site-" + getRuntimeContext().getTaskInfo().getIndexOfThisSubtask();
-        if (context.getRestoredCheckpointId().isPresent()) {
-            name += "." + context.getRestoredCheckpointId().getAsLong();
-        }
+        String name = Site.freshName("site", getRuntimeContext(), context);
         site = new Site(spec, retiring.isEmpty() ? new Site.State(name, 0, spec.blank()) : retiring.remove(0));
     }
 

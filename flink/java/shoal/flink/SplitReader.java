@@ -7,18 +7,21 @@ import java.util.concurrent.TimeUnit;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.core.io.InputStatus;
+import org.apache.flink.types.Either;
 import shoal.Job.ReportKind;
 import shoal.Reader;
 
 /** Reads a subtask's splits in turn, a block at a time, each into its own site. */
-final class SplitReader implements SourceReader<Report, Split> {
+final class SplitReader implements SourceReader<Either<Report, Tuple2<Integer, byte[]>>, Split> {
     private static final long IDLE_NANOS = 50_000_000;
 
     private final SourceReaderContext context;
     private final Spec spec;
     private final Every every;
     private final double rowsPerSecond;
+    private final boolean givesKept;
     private final List<Reading> readings = new ArrayList<>();
     private CompletableFuture<Void> available = new CompletableFuture<>();
     private int turn;
@@ -26,11 +29,12 @@ final class SplitReader implements SourceReader<Report, Split> {
     private long restUntil = System.nanoTime();
     private boolean noMoreSplits;
 
-    SplitReader(SourceReaderContext context, Spec spec, Every every, double rowsPerSecond) {
+    SplitReader(SourceReaderContext context, Spec spec, Every every, double rowsPerSecond, boolean givesKept) {
         this.context = context;
         this.spec = spec;
         this.every = every;
         this.rowsPerSecond = rowsPerSecond;
+        this.givesKept = givesKept;
     }
 
     @Override
@@ -58,7 +62,7 @@ final class SplitReader implements SourceReader<Report, Split> {
     }
 
     @Override
-    public InputStatus pollNext(ReaderOutput<Report> output) {
+    public InputStatus pollNext(ReaderOutput<Either<Report, Tuple2<Integer, byte[]>>> output) {
         if (readings.isEmpty() && noMoreSplits) {
             return InputStatus.END_OF_INPUT;
         }
@@ -107,7 +111,7 @@ final class SplitReader implements SourceReader<Report, Split> {
             this.split = split;
         }
 
-        int step(ReaderOutput<Report> output, long now) {
+        int step(ReaderOutput<Either<Report, Tuple2<Integer, byte[]>>> output, long now) {
             if (site == null) {
                 site = new Site(spec, split.site());
                 reader = Reader.open(spec.options(), split.range(), site.job(), false, split.position());
@@ -117,10 +121,14 @@ final class SplitReader implements SourceReader<Report, Split> {
             if (count > 0) {
                 site.take(reader, count);
                 context.metricGroup().getIOMetricGroup().getNumRecordsInCounter().inc(count);
+                if (givesKept) {
+                    output.collect(Either.Right(Tuple2.of(split.number(), site.kept(reader))));
+                }
             }
             boolean timeHasCome = every.millis() > 0 && (now - reportedAt) / 1_000_000 >= every.millis();
             if (count == Reader.ENDED || site.isDue(every) || timeHasCome && site.hasNews()) {
-                output.collect(site.report(count == Reader.ENDED ? ReportKind.ENDED : ReportKind.WHOLE, reader.badRows()));
+                ReportKind kind = count == Reader.ENDED ? ReportKind.ENDED : ReportKind.WHOLE;
+                output.collect(Either.Left(site.report(kind, reader.badRows())));
                 reportedAt = now;
             }
             return count;

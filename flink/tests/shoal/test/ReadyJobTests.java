@@ -53,8 +53,24 @@ final class ReadyJobTests {
     }
 
     public static void sampleDrawsTheSameRows() throws Exception {
-        String call = "sample " + threeFiles() + " --size 20 --by kind --seed 7";
-        Check.sameFields(Cluster.ready(call), Check.command(call), "rows", "seed", "header", "strata", "sample");
+        String call = "sample " + threeFiles() + " --size 20 --by kind --seed 7 --add-weight";
+        Check.sameFields(Cluster.ready(call + " --out drawn.csv"), Check.command(call), "rows", "seed", "header", "strata", "sample");
+        Check.shell("shoal " + call + " | cmp - drawn.csv; [ $(wc -l < drawn.csv) = 81 ]");
+    }
+
+    public static void sampleAtARateWritesTheSameRows() throws Exception {
+        String call = "sample " + threeFiles() + " --rate 0.00002 --weight id --add-weight --seed 7";
+        JsonNode result = Cluster.ready(call + " --read-size 9000 --out kept.csv");
+        Check.sameFields(result, Check.command(call), "rows", "kept");
+        Check.equal(Check.shell("tail -n+2 kept.csv | wc -l").strip(), result.get("kept").asText());
+        Check.shell("shoal " + call + " | cmp - kept.csv; [ ! -e .kept.csv.parts ]");
+    }
+
+    public static void sampleAtARateFollowsFiles() throws Exception {
+        Cluster.startReady(2, null, "sample " + threeFiles() + " --rate 1 --follow --out followed.csv --results followed.jsonl");
+        Check.shell("echo 20000,1,2,z >> b.csv");
+        String same = "cmp -s <(tail -qn+2 b.csv c.csv | sort - a.csv) <(sort followed.csv)";
+        Check.await("every row", () -> Check.shell("touch followed.csv; " + same + " || echo differs").isEmpty());
     }
 
     public static void labelsAreThoseOfTheSavedModel() throws Exception {
@@ -67,12 +83,25 @@ final class ReadyJobTests {
         Check.shell("{ echo id,x,y,kind; tail -qn+2 " + threeFiles() + " | sort -t, -k4; } > sorted.csv");
         String call = "partition sorted.csv --sites 5 --columns x,y -k 4 --nodes 2 --out nodes";
         JsonNode result = Cluster.ready(call);
-        Check.that(result.get("peak_load").isNull() && result.get("rows").asInt() == 20000, result);
-        result.get("nodes").forEach(node -> Check.that(node.get("clusters").size() == 2 && node.get("rows").isNull(), node));
+        Check.that(Check.results("results.jsonl").size() == 1 && result.get("rows").asInt() == 20000, result);
+        result.get("nodes").forEach(node -> Check.equal(node.get("clusters").size(), 2));
         Check.shell("cmp <(tail -qn+2 nodes/*.csv | cut -d, -f1-4 | sort -n) <(tail -qn+2 a.csv b.csv c.csv)");
         String kinds = Check.shell("for node in nodes/*; do tail -n+2 $node | cut -d, -f4 | sort -u | paste -s -d ' '; done | sort");
         Check.equal(kinds, "é0 é3\né1 é2\n");
         Check.fails("already exists", () -> Cluster.ready(call));
+    }
+
+    public static void partitionCountsWhatItRouted() throws Exception {
+        JsonNode result = Cluster.ready("partition " + threeFiles()
+                + " --columns x,y --method kmeans -k 4 --nodes 3 --capacities 1,2,5 --every 6000 --out unequal");
+        double peak = 0;
+        for (JsonNode node : result.get("nodes")) {
+            int rows = Integer.parseInt(Check.shell("tail -n+2 unequal/node-" + node.get("node") + ".csv | wc -l").strip());
+            Check.equal(node.get("rows").asInt(-1), rows);
+            Check.that(Math.abs(node.get("load").asDouble() - rows / (2500 * node.get("capacity").asDouble())) < 1e-9, node);
+            peak = Math.max(peak, node.get("load").asDouble());
+        }
+        Check.that(peak >= 1 && result.get("peak_load").asDouble() == peak, result);
     }
 
     public static void twoJobsInARowRunFromFlinksOwnCommand() throws Exception {
@@ -120,6 +149,9 @@ final class ReadyJobTests {
                 List.of("cluster a.csv --truth kind", "--truth needs"),
                 List.of("stats a.csv --serve 80", "shoal watch"),
                 List.of("stats a.csv --save ./a.csv", "already an input"),
+                List.of("sample a.csv --rate 0.1", "needs --out FILE"),
+                List.of("sample a.csv --rate 0.1 --out a.csv", "already an input"),
+                List.of("sample a.csv --size 1 --follow --out drawn.csv", "--follow never reaches"),
                 List.of("partition a.csv -k 2", "needs --nodes"));
         calls.forEach(call -> Check.fails(call.get(1), () -> Cluster.startReady(1, null, call.get(0))));
     }

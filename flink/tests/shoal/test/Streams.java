@@ -51,6 +51,9 @@ final class Streams {
                 new Columns(List.of("id", "x"), List.of("name"), null), Data::whole).results(), stem, "stats");
         write(Shoal.learn("sample", ids, List.of("method=sample", "size=" + (ROWS + 1)), Columns.of(),
                 (id, row) -> row.record(id.toString()), Every.END).results(), stem, "sample");
+        write(Shoal.sample("kept", ids, List.of("rate=0.5", "weight=w"), (id, row) -> row.weight(id % 2 == 0 ? 2 : 0))
+                .map(kept -> kept.f0).returns(Types.LONG)
+                .transform("kept census", Types.STRING, new Census()).uid("kept-census").setParallelism(1), stem, "kept");
         for (String method : CLUSTERERS) {
             List<String> options = new ArrayList<>(List.of("method=" + method));
             options.addAll(method.equals("affinity") ? List.of() : List.of("k=4"));
@@ -83,6 +86,7 @@ final class Streams {
             String options = " --columns x,y --method " + method + (method.equals("affinity") ? "" : " -k 4");
             Check.sameClusters(Check.last(stem + "-" + method), Check.command("cluster " + file + options), 0.05);
         }
+        Check.equal(Check.results(stem + "-kept").toString(), "[[" + ROWS / 2 + "," + ROWS / 2L * (ROWS / 2 - 1) + ",0]]");
         Check.equal(Check.results(stem + "-census").toString(), "[[" + ROWS + "," + (long) ROWS * (ROWS - 1) / 2 + ",0]]");
     }
 
