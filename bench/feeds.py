@@ -1,12 +1,13 @@
 """Made-up inputs for the benchmarks."""
 
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-Points = NDArray[np.float64]
+Points: TypeAlias = NDArray[np.float64]
 READINGS = ["volts", "amps", "celsius", "rpm"]
 
 

@@ -74,7 +74,7 @@ def main() -> None:
                     for name, form in options.items())] for job in JOBS))
 
         def sizes(job: str) -> list[str]:
-            shapes = [write_forms(setup, 100, 6), files[job], write_forms(setup, rows[job] * 10, 6), write_forms(setup, rows[job] // 10, 200)]
+            shapes = [write_forms(setup, *shape) for shape in ((100, 6), (rows[job], 6), (rows[job] * 10, 6), (rows[job] // 10, 200))]
             words = JOBS[job].replace("model", str(shapes[2].with_suffix(".model"))).replace("out nodes", f"out {setup.folder}/nodes")
             peak = peak_megabytes("sh", "-c", f'exec "$0" {words} "$1" >/dev/null', setup.shoal, shapes[2])
             return [job, *(milliseconds(setup, job, path) for path in shapes), f"{peak:.0f} MB"]

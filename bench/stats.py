@@ -73,8 +73,8 @@ def shapes(setup: Bench, rng: np.random.Generator, frame: pl.DataFrame) -> None:
     rows = []
     for name, path, columns, pipe in [("plain", plain, NUMBERS, False), ("every cell quoted", quoted, NUMBERS, False),
                                       ("200 columns", wide, names, False), ("a pipe", plain, NUMBERS, True)]:
-        ours, *peers = (best_seconds(partial(tool, path, columns, pipe))
-                        for tool in (partial(with_shoal, setup), with_duckdb, with_polars))
+        ours = best_seconds(partial(with_shoal, setup, path, columns, pipe))
+        peers = [best_seconds(partial(tool, path, columns, pipe)) for tool in (with_duckdb, with_polars)]
         rows.append([name, f"{path.stat().st_size / 1e6:.0f}", *(f"{t:.3f}" for t in (ours, *peers)),
                      f"{min(peers) / ours:.1f}"])
     table(f"Statistics ({MOMENTS}) of CSV, in seconds",

@@ -25,8 +25,8 @@ static size_t any_of(Stream *stream, size_t count) {
     return random_below(&stream->random, count);
 }
 
-static void scatter(Stream *stream, const double *centre, double spread) {
-    for (size_t j = 0; j < stream->width; j++)
+static void scatter(Stream *stream, const double centre[2], double spread) {
+    for (size_t j = 0; j < 2; j++)
         stream->point[j] = centre[j] + spread * random_normal(&stream->random);
 }
 
@@ -38,7 +38,9 @@ static void scatter_polar(Stream *stream, double radius, double turns, double sp
 /* Each kind fills in the point, and gives its true cluster. */
 static size_t blobs(Stream *stream) {
     size_t cluster = any_of(stream, stream->clusters);
-    scatter(stream, stream->centres + cluster * stream->width, 1);
+    for (size_t j = 0; j < stream->width; j++)
+        stream->point[j] =
+            stream->centres[cluster * stream->width + j] + random_normal(&stream->random);
     return cluster;
 }
 

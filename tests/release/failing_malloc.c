@@ -32,10 +32,10 @@ void *malloc(size_t size) {
     return fails() ? NULL : real_malloc(size);
 }
 
-void *calloc(size_t count, size_t size) {
-    return fails() ? NULL : real_calloc(count, size);
+void *calloc(size_t nmemb, size_t size) {
+    return fails() ? NULL : real_calloc(nmemb, size);
 }
 
-void *realloc(void *pointer, size_t size) {
-    return fails() ? NULL : real_realloc(pointer, size);
+void *realloc(void *ptr, size_t size) {
+    return fails() ? NULL : real_realloc(ptr, size);
 }
