@@ -163,7 +163,9 @@ static bool follow_verdict(Coordinator *coordinator, Message *message, const Net
     if (verdict == VERDICT_SUPERSEDED)
         return answer_now(coordinator, letter, NET__KIND__REFUSAL,
                           text_of("a site that started later has taken its id"), error);
-    if (member && !member_hear(member, letter, clock_seconds())) return FAIL_MEMORY(error);
+    /* A repeat may come from the broker long after its site has died. */
+    if (member && verdict != VERDICT_REPEAT && !member_hear(member, letter, clock_seconds()))
+        return FAIL_MEMORY(error);
     /* Under --tumble, what seems to be missing may only be waiting for its window. */
     if (verdict == VERDICT_RESEND && !(member && member->ahead_count))
         return answer_now(coordinator, letter, NET__KIND__RESEND, (ShoalText){0}, error);

@@ -68,7 +68,7 @@ local function offer(site, process, kind, number, previous, basis, counts, keep)
     record = nil
   end
   local reached = record and record:sub(1, 20)
-  if record then redis.call('HSET', key('heard'), site, now()) end
+  if record and kind == 'ping' then redis.call('HSET', key('heard'), site, now()) end
   if record and number <= reached then return 'repeat' end
   if kind == 'ping' or (kind == 'news' and (previous ~= reached or basis ~= origin)) then
     return 'gap'
