@@ -14,7 +14,7 @@
 /* Start from {0}. */
 typedef struct Pace {
     double last, cost; /* of the last sending: when it was, and the seconds it took to prepare */
-    uint64_t spent, last_size;
+    uint64_t spent, last_size; /* before compression */
 } Pace;
 
 bool pace_is_due(const Pace *pace, double now, uint64_t raw_bytes, double longest);

@@ -123,10 +123,9 @@ static bool turn_window(Coordinator *coordinator, Error *error) {
 }
 
 bool turns_advance(Coordinator *coordinator, Error *error) {
-    double start = clock_seconds();
-    for (double now = start; now < start + TURNING_SECONDS; now = clock_seconds()) {
-        if (!coordinator->ahead_tags || !may_turn(coordinator, now)) break;
+    double end = clock_seconds() + TURNING_SECONDS;
+    while (coordinator->ahead_tags && clock_seconds() < end &&
+           may_turn(coordinator, clock_seconds()))
         if (!turn_window(coordinator, error)) return false;
-    }
     return true;
 }

@@ -1,5 +1,5 @@
 # RabbitMQ and Redis.
-pkg_check_modules(NET_LIBRARIES REQUIRED IMPORTED_TARGET librabbitmq hiredis)
+pkg_check_modules(NET_LIBRARIES REQUIRED IMPORTED_TARGET librabbitmq hiredis libzstd)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/net/store.lua)
 file(READ src/net/store.lua store_script HEX)
 string(REGEX REPLACE "(..)" "0x\\1," store_script ${store_script})

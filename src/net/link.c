@@ -2,15 +2,12 @@
 #include "net/link_state.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
-
-enum { NAME_LIMIT = 100 };
 
 void tasks_append(Tasks *tasks, Task *task) {
     task->next = NULL;
@@ -132,7 +129,7 @@ bool link_send(Link *link, const Net__Letter *letter, Error *error) {
                              : job_name(job, "site", letter->site);
     task.message = NEW(Message, 1);
     if (!task.message) return FAIL_MEMORY(error);
-    if (wire_pack(letter, &task.message->bytes, error))
+    if (letter_pack(letter, &task.message->bytes, error))
         return submit(link, &task) || FAIL_MEMORY(error);
     message_free(task.message);
     return false;
@@ -163,21 +160,4 @@ void link_settle(Link *link, Message *message, Settlement settlement) {
 
 void link_end_job(Link *link) {
     submit(link, &(Task){.errand = ERRAND_END, .durable = true, .message = NULL});
-}
-
-const Net__Letter *letter_open(const Message *message, Arena *arena, Error *error) {
-    if (message->sound)
-        return wire_unpack(&net__letter__descriptor, buffer_view(&message->bytes), arena, error);
-    error_set(error, SHOAL_BAD_STATE, "it is damaged, or not from Shoal");
-    return NULL;
-}
-
-bool name_is_valid(const char *name) {
-    ShoalText rest = text_of(name), character;
-    if (rest.length == 0 || rest.length > NAME_LIMIT) return false;
-    while (rest.length) {
-        int32_t code = text_next(&rest, &character);
-        if (code < 0 || code == '/' || text_is_control(code)) return false;
-    }
-    return true;
 }

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "net/address.h"
-#include "net/net.pb-c.h"
-#include "net/pieces.h"
+#include "net/letter.h"
 
 /* The most deliveries that AMQP lets a consumer leave unacknowledged. */
 enum { HELD_LIMIT = 65535 };
@@ -70,9 +69,3 @@ void link_replay(Link *link);
 
 /* Has the job's reports deleted. It counts as unconfirmed until that is done. */
 void link_end_job(Link *link);
-
-/* NULL, with the error set, if the message is no letter. */
-const Net__Letter *letter_open(const Message *message, Arena *arena, Error *error);
-
-/* Whether a job or a site may have this name. */
-bool name_is_valid(const char *name);

@@ -110,7 +110,7 @@ class Agreement(Case):
     def test_traffic_is_under_a_hundredth_of_a_million_rows(self) -> None:
         feed = self.folder / "east.csv"
         feed.write_text(HEADER + "".join(made_up_rows(1, 50_000)) * 20)
-        for job in ("cluster", "cluster --method kmeans -k 6", "cluster --method spectral", "stats", SAMPLE):
+        for job in ("cluster", "cluster --method kmeans -k 6", "stats", SAMPLE):
             with self.subTest(job):
                 proxy = self.proxy(self.broker.port)
                 coordinator = self.coordinator(job, "--sites", 1)

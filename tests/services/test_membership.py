@@ -141,8 +141,8 @@ class Refusals(Case):
             self.assertCountEqual([body for _, body in client.drain(f"shoal/{self.job}/rejected")], bad)
 
     def test_a_report_larger_than_the_brokers_limit(self) -> None:
-        job = "sample --size 15000 --seed 1"
-        files = self.write_feeds(20_000)
+        job = "sample --size 30000 --seed 1"
+        files = self.write_feeds(40_000)
         coordinator = self.coordinator(job, "--sites", 3)
         self.run_sites(job)
         self.assert_same_sample(coordinator.result(), self.alone(job, *files))

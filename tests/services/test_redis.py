@@ -8,10 +8,10 @@ from test_membership import BRISK
 
 class Sharing(Case):
     def test_every_coordinator_gives_the_one_sample(self) -> None:
-        files = self.write_feeds(8000)
+        files = self.write_feeds(15_000)
         shared = ("--redis", self.redis().url)
         # The last comes in pieces, which reach different coordinators.
-        for job in (SAMPLE, SAMPLE + " --by kind", "sample --size 6000 --seed 2"):
+        for job in (SAMPLE, SAMPLE + " --by kind", "sample --size 12000 --seed 2"):
             with self.subTest(job):
                 coordinators = [self.coordinator(job, "--sites", 3, *shared) for _ in range(3)]
                 self.wait_for_coordinators(3)
