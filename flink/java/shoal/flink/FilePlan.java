@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.LongStream;
 import shoal.Columns;
 import shoal.Reader;
 import shoal.ShoalException;
@@ -15,6 +16,7 @@ import shoal.ShoalException;
 record FilePlan(Spec spec, List<Split> splits) implements Serializable {
     private static final long USUAL_SPLIT = 64 << 20;
     private static final long MOST_CUTS = 1024;
+    private static final long PROBE = 1 << 20;
 
     /** Tells `notes` what the command would say of these files. */
     static FilePlan of(List<String> paths, List<String> given, Consumer<String> notes) {
@@ -42,11 +44,15 @@ record FilePlan(Spec spec, List<Split> splits) implements Serializable {
                 if (reader.note() != null) {
                     reader.note().lines().forEach(notes);
                 }
-                List<Long> edges = cut(reader, file.length(), cuts ? (file.length() + size - 1) / size : 1);
+                long length = file.length();
+                long pieces = cuts ? (length + size - 1) / size : 1;
+                RoughCuts rough = roughCuts(reader, length, pieces);
+                List<Long> edges = rough == null ? cut(reader, length, pieces)
+                        : LongStream.rangeClosed(0, pieces).mapToObj(piece -> piece % pieces * rough.step()).toList();
                 for (int i = 0; i + 1 < edges.size(); i++) {
                     Reader.Range range = new Reader.Range(file.getPath(), leader, edges.get(i), edges.get(i + 1));
                     Site.State site = new Site.State(edges.size() > 2 ? name + "/" + i : name, 0, blank);
-                    splits.add(new Split(splits.size(), range, null, site));
+                    splits.add(new Split(splits.size(), range, rough, null, site));
                 }
             }
         }
@@ -103,6 +109,12 @@ record FilePlan(Spec spec, List<Split> splits) implements Serializable {
             name += " (" + number + ")";
         }
         return name;
+    }
+
+    /** Null for short pieces, and for a file that cannot be cut. An edge near the end is quickly proved, and tells which. */
+    private static RoughCuts roughCuts(Reader reader, long length, long pieces) {
+        boolean suits = pieces > 1 && length / pieces >= RoughCuts.SHORTEST_STEP && reader.edge(length - PROBE) > 0;
+        return suits ? new RoughCuts(length / pieces, length) : null;
     }
 
     /** Starts and ends with 0, for the file's own edges. */

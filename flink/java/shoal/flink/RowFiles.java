@@ -76,7 +76,7 @@ record RowFiles(FilePlan plan, List<String> targets, boolean byNode) implements 
         List<Path> drafts = new ArrayList<>();
         List<OutputStream> outs = new ArrayList<>();
         try (Job model = plan.spec().load(modelBytes);
-                Reader reader = Reader.open(plan.spec().options(), split.range(), model, true, null)) {
+                Reader reader = Reader.open(plan.spec().options(), split.exactRange(plan.spec()), model, true, null)) {
             for (int target = 0; target < targets.size(); target++) {
                 drafts.add(draftOf(part(split.number(), target)));
                 outs.add(Files.newOutputStream(drafts.get(target)));

@@ -104,6 +104,7 @@ final class SplitReader implements SourceReader<Either<Report, Tuple2<Integer, b
     private final class Reading {
         private final Split split;
         private Site site;
+        private Reader.Range range;
         private Reader reader;
         private long reportedAt;
 
@@ -114,7 +115,8 @@ final class SplitReader implements SourceReader<Either<Report, Tuple2<Integer, b
         int step(ReaderOutput<Either<Report, Tuple2<Integer, byte[]>>> output, long now) {
             if (site == null) {
                 site = new Site(spec, split.site());
-                reader = Reader.open(spec.options(), split.range(), site.job(), false, split.position());
+                range = split.exactRange(spec);
+                reader = Reader.open(spec.options(), range, site.job(), false, split.position());
                 reportedAt = now;
             }
             int count = reader.next();
@@ -135,7 +137,7 @@ final class SplitReader implements SourceReader<Either<Report, Tuple2<Integer, b
         }
 
         Split state() {
-            return reader == null ? split : new Split(split.number(), split.range(), reader.position(), site.state());
+            return reader == null ? split : new Split(split.number(), range, null, reader.position(), site.state());
         }
 
         void close() {

@@ -41,6 +41,21 @@ final class ReadyJobTests {
         Check.sameFields(result, Check.command(call), "rows", "skipped", "bad_rows", "columns", "stats");
     }
 
+    /** The subtasks find these edges. Rows that could start at either of their lines hide the second cut's, or all. */
+    public static void longSplitsMeetAtTheirEdges() throws Exception {
+        String plain = "yes 2,$(printf %097d 0)x | head -n ";
+        String twoFaced = "yes 1,\\\"$(printf %096d 0)x | head -n ";
+        Check.shell("{ echo id,note; " + plain + "380000; " + twoFaced + "210000; " + plain + "210000; } > middle.csv;"
+                + "{ echo id,note; " + plain + "190000; " + twoFaced + "410000; " + plain + "15000; } > end.csv");
+        for (String call : List.of("stats middle.csv --sites 4", "stats end.csv --sites 3")) {
+            String sums = call + " --columns id --stats count,sum";
+            JsonNode result = Cluster.ready(sums);
+            Check.sameFields(result, Check.command(sums), "rows", "stats");
+            Check.that(result.get("sites").toString().contains("input/0"), "the file was not cut");
+        }
+        Check.shell("rm middle.csv end.csv");
+    }
+
     public static void statsAgreeOverAWindowAndMixedFiles() throws Exception {
         threeFiles();
         Check.shell("gzip -kf b.csv; awk -F, '{ print $4 \";\" $3 \";\" $2 \";\" $1 }' c.csv > d.csv; : > empty.csv");
