@@ -26,6 +26,9 @@ enum {
 /* The lead in score that unseats the incumbent. It keeps ids from churning among near ties. */
 #define LOYALTY 0.01
 
+/* Data without gaps has many partitions that are about as clear, so there it takes more. */
+#define CLARITY_LOYALTY 0.04
+
 /* The likelihood is trusted if its clusters have a clear silhouette, or if cutting them further
  * gains less than GAUSSIAN_SLOPE. Few pieces for each cluster flatten that slope, so it then takes
  * a fair silhouette too. */
@@ -250,8 +253,9 @@ static bool enter_rival(Contest *contest, size_t limit, double bonus) {
 
 static bool enter_incumbent(Contest *contest) {
     const Summaries *incumbent = contest->search.incumbent;
+    double bonus = contest->criterion == BY_CLARITY ? CLARITY_LOYALTY : LOYALTY;
     return incumbent->count == 0 || (assign_pieces(contest, incumbent, contest->trial.groups) &&
-                                     enter_rival(contest, incumbent->count, LOYALTY));
+                                     enter_rival(contest, incumbent->count, bonus));
 }
 
 /* The price at which Ward's tree has `k` branches: between the merges that make and unmake them. */

@@ -5,12 +5,12 @@
 #include <stdlib.h>
 
 /* Clarity falls as the count to this power. */
-#define PARSIMONY 0.08
+#define PARSIMONY 0.1
 
 /* Along a line, the likelihood that a cut gains for each unit of entropy is 0.73 in a Gaussian, 1
  * in an even spread, and about 1 between two Gaussians 3 deviations apart. Below this is one hump.
  */
-#define HUMP 0.9
+#define HUMP 0.85
 
 /* Few rows show gaps by chance, so a cut also pays Schwarz's penalty for its three parameters. */
 #define CHANCE_GAIN 1.5
