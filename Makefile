@@ -42,7 +42,7 @@ test-web: all
 	npm --prefix web test
 
 test-services: all
-	@scripts/setup test
+	@scripts/setup test services
 	tests/services/run
 
 lint:
@@ -66,7 +66,7 @@ fuzz:
 	tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 bench:
-	@scripts/setup build test bench
+	@scripts/setup build test services bench
 	$(call cmake,$(BUILD),-DSHOAL_TESTS=ON,all)
 	bench/run
 
