@@ -77,7 +77,7 @@ bool run_show(Run *run, const Value *result, bool final, Error *error) {
     if (!options->quiet) say_notes(run, result, final);
     if (prints && !run->silent) {
         Printing printing = {options->format, run->results == 0, run->results || !final};
-        print_result(result, &run->engine->context.settings, printing, &run->out);
+        print_result(result, run->engine, printing, &run->out);
         run->results++;
     }
     run->emitted_rows = rows;

@@ -5,6 +5,8 @@
 #include "cli/call.h"
 #include "cli/summary.h"
 #include "cli/table.h"
+#include "io/public_sample.h"
+#include "io/record.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,32 +20,6 @@ void print_count(double count, Buffer *out) {
         if (i && (length - i) % 3 == 0 && digits[i - 1] != '-') buffer_char(out, ',');
         buffer_char(out, digits[i]);
     }
-}
-
-void print_sample_header(const char *header, const Settings *settings, Buffer *out) {
-    const Value cell = {.key = "sampling_weight"};
-    if (header && settings->add_weight)
-        record_write_header(record_style_of(header), header, &cell, 1, out);
-    else if (header) buffer_text(out, header);
-}
-
-void print_sampled_row(RecordStyle style, ShoalText record, double weight, const Settings *settings,
-                       Buffer *out) {
-    const Value cell = {.kind = VALUE_NUMBER, .key = "sampling_weight", .number = weight};
-    if (settings->add_weight) record_write(style, record, &cell, 1, out);
-    else buffer_append(out, record.bytes, record.length);
-}
-
-static void print_sample(const Value *result, const Settings *settings, Buffer *out) {
-    if (settings->rate > 0) return;
-    const Value *line = value_find(result, "header");
-    const char *header = line && line->kind == VALUE_TEXT ? line->text.bytes : NULL;
-    RecordStyle style = record_style_of(header);
-    print_sample_header(header, settings, out);
-    FOR_EACH_VALUE (row, value_find(result, "sample"))
-        print_sampled_row(style, value_find(row, "record")->text,
-                          settings->add_weight ? value_find_number(row, "weight") : 1, settings,
-                          out);
 }
 
 /* A list or an object goes into one cell, as JSON. */
@@ -99,13 +75,14 @@ static void print_csv(const Value *result, Printing printing, Buffer *out) {
     arena_free(&arena);
 }
 
-void print_result(const Value *result, const Settings *settings, Printing printing, Buffer *out) {
-    bool sampled = strcmp(settings->method, "sample") == 0;
+void print_result(const Value *result, const Engine *engine, Printing printing, Buffer *out) {
+    bool sampled = engine->method->keeps_records;
     if (printing.format == FORMAT_JSON || printing.format == FORMAT_JSONL) {
         value_write_json(result, out);
         buffer_char(out, '\n');
     } else if (sampled && printing.format != FORMAT_TABLE) {
-        print_sample(result, settings, out);
+        /* At a rate, the rows have gone out already. */
+        if (engine->context.settings.rate == 0) sample_write(engine, result, out);
     } else if (printing.format == FORMAT_CSV) {
         print_csv(result, printing, out);
     } else {

@@ -32,8 +32,7 @@ static bool keep_estimate(void *self, Run *run, const Value *result, bool final,
     Progress *progress = self;
     buffer_clear(&progress->estimate);
     if (final || value_find_number(result, "estimate") != 1) return true;
-    print_result(result, &run->engine->context.settings, (Printing){FORMAT_TABLE, true, false},
-                 &progress->estimate);
+    print_result(result, run->engine, (Printing){FORMAT_TABLE, true, false}, &progress->estimate);
     if (!fits_screen(&progress->estimate)) buffer_clear(&progress->estimate);
     return true;
 }

@@ -31,9 +31,7 @@ bool saved_print(const Call *call, Engine *engine, Error *error) {
     Buffer out = {0};
     Value *result = value_root(&arena);
     bool done = engine_describe(engine, result, error);
-    if (done)
-        print_result(result, &engine->context.settings, (Printing){call->run.format, true, false},
-                     &out);
+    if (done) print_result(result, engine, (Printing){call->run.format, true, false}, &out);
     done = done && console_write(&out, error);
     buffer_free(&out);
     arena_free(&arena);

@@ -42,11 +42,6 @@ bool sample_write_kept(const ShoalJob *job, size_t feed, const ShoalRows *rows, 
     return done && (!out->failed || FAIL_MEMORY(error));
 }
 
-static void hand_over(bool done, Buffer *out, ShoalBytes *text) {
-    if (!done) buffer_free(out);
-    if (text) *text = (ShoalBytes){(uint8_t *)out->data, out->length};
-}
-
 static bool write_held(ShoalJob *job, Buffer *out, Error *error) {
     if (!job->method->keeps_records) return FAIL(error, SHOAL_BAD_CALL, "this job is not a sample");
     Arena arena = {0};
@@ -61,8 +56,7 @@ ShoalStatus shoal_write_sample(ShoalJob *job, ShoalBytes *text, ShoalError *erro
     Error cause;
     Buffer out = {0};
     bool done = GIVEN(job && text) && write_held(job, &out, &cause);
-    hand_over(done, &out, text);
-    return status_of(done, &cause, error);
+    return hand_over(done, &out, text, &cause, error);
 }
 
 ShoalStatus shoal_write_kept(const ShoalJob *job, size_t feed, const ShoalRows *rows,
@@ -71,6 +65,5 @@ ShoalStatus shoal_write_kept(const ShoalJob *job, size_t feed, const ShoalRows *
     Buffer out = {0};
     bool done = GIVEN(job && rows && text && (rows->records || !rows->count)) &&
                 sample_write_kept(job, feed, rows, &out, &cause);
-    hand_over(done, &out, text);
-    return status_of(done, &cause, error);
+    return hand_over(done, &out, text, &cause, error);
 }

@@ -78,13 +78,6 @@ ShoalStatus shoal_assign(ShoalJob *job, const ShoalRows *rows, ShoalLabel *label
     return status_of(done, &cause, error);
 }
 
-static ShoalStatus hand_over(bool done, Buffer *out, ShoalBytes *bytes, const Error *cause,
-                             ShoalError *error) {
-    if (!done) buffer_free(out);
-    if (bytes) *bytes = (ShoalBytes){(uint8_t *)out->data, out->length};
-    return status_of(done, cause, error);
-}
-
 ShoalStatus shoal_save_checkpoint(ShoalJob *job, ShoalBytes *bytes, ShoalError *error) {
     Error cause;
     Buffer out = {0};
