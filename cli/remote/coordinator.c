@@ -18,6 +18,9 @@ static const double EPOCH_SECONDS = 0.25, EPOCH_SHARE = 0.25, REDIS_SECONDS = 10
 /* RabbitMQ closes a channel that has held a delivery for 30 minutes. */
 static const double RENEW_SECONDS = 600;
 
+/* Sites that started this recently were started together with the coordinator. */
+static const double RECENT_SECONDS = 2;
+
 static bool take_messages(Coordinator *coordinator, Error *error) {
     for (double end = clock_seconds() + TAKING_SECONDS; clock_seconds() < end;) {
         if (coordinator->store_is_away || coordinator->store_closed) break;
@@ -100,8 +103,11 @@ static bool has_ended(const Coordinator *coordinator) {
 
 static void say_leftovers(Coordinator *coordinator) {
     size_t count = 0;
-    for (size_t i = 0; i < coordinator->roster.count; i++)
-        count += coordinator->roster.members[i]->leftover;
+    double recent = ((double)time(NULL) - RECENT_SECONDS) * 1e6;
+    for (size_t i = 0; i < coordinator->roster.count; i++) {
+        const Member *member = coordinator->roster.members[i];
+        count += member->leftover && (double)member->born < recent;
+    }
     if (count && !coordinator->run.resumed)
         REMOTE_SAY(coordinator->run.call,
                    "the broker held reports of %zu site%s; if they are an old job's, use --fresh",

@@ -12,6 +12,9 @@ enum { WINDOWS_UNCONFIRMED = 32, GUESSED_REPORT_BYTES = 128 << 10 };
 static const double ANSWER_SECONDS = 10, JOINING_SECONDS = 3, ABSENT_SECONDS = 3 * BEACON_SECONDS;
 static const double UNHEARD_SECONDS = 600, STEP_SECONDS = 0.02, ROUND_SECONDS = 1;
 
+/* A coordinator that was started at the same moment should still get to refuse a site. */
+static const double APPEARING_SECONDS = 1;
+
 void uplink_start_over(Uplink *uplink) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -245,7 +248,8 @@ bool uplink_finish(Uplink *uplink, ShoalReportKind kind, Error *error) {
             return kind == SHOAL_REPORT_WHOLE ||
                    FAIL(error, SHOAL_IO_FAILED, "stopped before the broker had the last report");
         if (is_answered(uplink)) return true;
-        if (!status.unconfirmed && (!has_listener(uplink) || now > confirmed + ANSWER_SECONDS)) {
+        bool alone = !has_listener(uplink) && now > uplink->started + APPEARING_SECONDS;
+        if (!status.unconfirmed && (alone || now > confirmed + ANSWER_SECONDS)) {
             REMOTE_SAY(call, "no coordinator of %s has answered; the report waits in the broker",
                        uplink->setup.job);
             return true;
