@@ -65,7 +65,7 @@ class Rig:
     def await_coordinators(self, name: str, count: int) -> None:
         def listen() -> bool:
             with suppress(Closed), Client(self.broker.port) as client:
-                return client.declare(f"shoal/{name}/reports", passive=True)[1] == count
+                return bool(client.declare(f"shoal/{name}/reports", passive=True)[1] == count)
             return False
 
         wait_until(listen, "the coordinators")

@@ -30,9 +30,8 @@ typedef struct LinkStatus {
     bool has_coordinator; /* when a site connected */
     bool caught_up;       /* all that waited for a coordinator has been taken */
     size_t unconfirmed;
-    uint64_t traffic; /* bytes sent and received */
-    bool failed;      /* for good */
-    Error trouble;    /* why it is not connected; empty during the first attempt */
+    bool failed;   /* for good */
+    Error trouble; /* why it is not connected; empty during the first attempt */
 } LinkStatus;
 
 typedef struct Link Link;

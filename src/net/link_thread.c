@@ -52,9 +52,6 @@ static bool publish(Link *link, const Task *task, ShoalText body) {
                        .durable = task->durable,
                        .id = *task->id ? task->id : NULL};
     if (task->durable) link->confirmed[link->next_tag++ % FLIGHT_LIMIT] = false;
-    lock(link);
-    link->status.traffic += body.length;
-    pthread_mutex_unlock(&link->lock);
     return session_publish(&link->session, task->durable ? CHANNEL_MAIN : CHANNEL_INBOX, posting,
                            body);
 }
@@ -133,7 +130,6 @@ static void hand_over(Link *link, Message *message) {
     *(link->first_in ? &link->last_in->next : &link->first_in) = message;
     link->last_in = message;
     link->inbox_bytes += message->bytes.length;
-    link->status.traffic += message->bytes.length;
     bool overflows = ++link->inbox_count > SITE_INBOX_COUNT && link->setup.role == LINK_SITE;
     unlock_and_tell(link);
     if (overflows) message_free(link_take(link));
