@@ -32,6 +32,7 @@ typedef struct Coordinator {
     Refusal refusals[REFUSALS_KEPT]; /* the latest */
     size_t refusal_count;
     uint64_t said_aside;
+    uint64_t late_hash; /* of the late sites' names, to tell when they change */
 
     bool caught_up; /* with the reports that waited for it */
     bool unsettled; /* reports have come since the last epoch */

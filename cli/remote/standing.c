@@ -2,6 +2,7 @@
 #include "cli/remote/coordinator.h"
 
 #include "base/clock.h"
+#include "base/random.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -63,6 +64,11 @@ static bool inform_parent(Coordinator *coordinator, Error *error) {
            FAIL_MEMORY(error);
 }
 
+static void add_to_hash(void *argument, const char *name) {
+    uint64_t *hash = argument;
+    *hash = hash_bytes(name, strlen(name), *hash);
+}
+
 bool standing_review(Coordinator *coordinator, Error *error) {
     const Call *call = coordinator->run.call;
     double limit = clock_seconds() - call->remote.late_after.seconds;
@@ -73,10 +79,13 @@ bool standing_review(Coordinator *coordinator, Error *error) {
         Member *member = coordinator->roster.members[i];
         bool late = !member->ended && (member->lags || member->heard < limit);
         if (late && !member->late && !newly_late++) first = member->name;
-        coordinator->run.changed |= late != member->late;
         member->late = late;
         coordinator->raw_bytes += member->raw_bytes;
     }
+    uint64_t hash = 0;
+    if (!visit_late(&coordinator->roster, add_to_hash, &hash)) return FAIL_MEMORY(error);
+    coordinator->run.changed |= hash != coordinator->late_hash;
+    coordinator->late_hash = hash;
     if (newly_late == 1) REMOTE_SAY(call, "the site %s is late", first);
     if (newly_late > 1)
         REMOTE_SAY(call, "the site %s and %zu more are late", first, newly_late - 1);

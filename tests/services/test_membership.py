@@ -38,9 +38,9 @@ class Order(Case):
     def test_a_name_is_free_after_its_job_and_after_fresh(self) -> None:
         self.write_feeds(3000)
         self.run_sites(STATS, names=SITES[:2])
-        for seed, more in ((10, ["--fresh"]), (20, [])):
+        for seed, more in ((10, "--fresh"), (20, "--quiet")):
             files = self.write_feeds(1000, seed=seed)
-            coordinator = self.coordinator(STATS, "--sites", 2, *more)
+            coordinator = self.coordinator(STATS, "--sites", 2, more)
             self.wait_for_coordinators()
             self.run_sites(STATS, names=SITES[1:])
             self.assert_same_stats(coordinator.result(), self.alone(STATS, *files[1:]))
@@ -54,7 +54,9 @@ class Order(Case):
 
 class Absence(Case):
     def test_a_silent_site_is_named_and_counts_when_it_returns(self) -> None:
-        coordinator = self.coordinator("stats", "--late-after", "5s", "--sites", 2)
+        root, top = self.coordinator("stats"), self.job
+        self.job += " below"
+        coordinator = self.coordinator("stats", "--late-after", "5s", "--sites", 2, "--parent", top, "--id", "west")
         slow, other = self.site("stats", "slow", *BRISK), self.site("stats", "other", *BRISK)
         slow.feed([HEADER, *made_up_rows(1, 100)])
         coordinator.wait_for("rows", 100)
@@ -63,6 +65,7 @@ class Absence(Case):
         other.finish()
         found = coordinator.wait_for("late_sites", ["slow"])
         self.assertEqual([(site["rows"], site["state"]) for site in found["sites"]], [(50, "ended"), (100, "late")])
+        root.wait_for("late_sites", ["west/slow"])
         slow.child.send_signal(signal.SIGCONT)
         slow.feed(made_up_rows(3, 7))
         slow.finish()
