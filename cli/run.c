@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/early.h"
 #include "cli/file.h"
+#include "cli/gaps.h"
 #include "cli/inputs.h"
 #include "cli/progress.h"
 #include "cli/rate.h"
@@ -133,7 +134,8 @@ bool run_open(Run *run, Error *error) {
     if (!run->resumed && !run_checkpoint(run, error)) return false;
     run->next_checkpoint = clock_seconds() + run->call->run.checkpoint_every.seconds;
     return row_files_open(&run->labels, error) && row_files_open(&run->nodes, error) &&
-           rate_attach(run, error) && progress_attach(run, error) && early_attach(run, error);
+           rate_attach(run, error) && gaps_attach(run, error) && progress_attach(run, error) &&
+           early_attach(run, error);
 }
 
 bool run_take_columns(Run *run, const ShoalColumns *columns, Error *error) {

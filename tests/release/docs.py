@@ -42,8 +42,8 @@ def commands(page):
 
 
 def runnable(line):
-    # The tests of the services and of Flink run these for real; here their options are checked.
-    if re.search(r"shoal (site|coordinator|watch) |--token|--tls", line):
+    # A command that would reach a server, or listen beyond loopback, has only its options checked.
+    if re.search(r"shoal (site|coordinator|watch) |://|--broker|--publish|--serve-", line):
         return "shoal " + line.split("shoal ")[-1].split(" > ")[0] + " --help"
     line = re.sub(r"--serve \S+", "--serve 0", line).replace("tail -f", "cat")
     return line.replace("shoal ", "timeout --preserve-status 2 shoal ") if "--follow" in line else line
