@@ -7,6 +7,7 @@
 #include "cli/saved.h"
 #include "cli/watch.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -61,10 +62,16 @@ const Command commands[] = {
     {0},
 };
 
-/* A failed write is then an error that names its file, and each of many sites can have one open. */
 static void prepare_process(void) {
+#ifdef M_MMAP_THRESHOLD
+    /* Every epoch frees what the next one needs. Giving that back would cost a fault a page. */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
+#endif
+    /* A failed write is then an error that names its file. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    /* Each of many sites keeps a file open. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
     files.rlim_cur = files.rlim_max;

@@ -157,6 +157,10 @@ static bool step(Run *run, bool *ended, Error *error) {
 }
 
 bool run_flow(Run *run, Error *error) {
+    const Engine *engine = run->engine;
+    if (run->input_count == 1 && engine->method->label)
+        reader_keep_step(run->inputs->reader,
+                         engine->context.settings.batch * engine->locals.feeds[0]->site_count);
     for (bool ended = false; !ended && !stops(run);)
         if (!step(run, &ended, error) || !run_tick(run, error)) return false;
     return true;

@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { CACHE_LINE = 64, SMALLEST_BLOCK = 2048, LARGEST_BLOCK = 1 << 20 };
 
@@ -57,6 +58,14 @@ static void *take_aligned(Arena *arena, size_t bytes, size_t alignment) {
     arena->next = start + bytes;
     arena->left -= skipped + bytes;
     return start;
+}
+
+void prefault(void *memory, size_t bytes) {
+    enum { PAGE = 4096, WORTH_A_CALL = 1 << 17 };
+    if (!memory || bytes < WORTH_A_CALL) return;
+    size_t skipped = padding(memory, PAGE), length = (bytes - skipped) / PAGE * PAGE;
+    madvise((char *)memory + skipped, length, MADV_HUGEPAGE);
+    madvise((char *)memory + skipped, length, MADV_POPULATE_WRITE);
 }
 
 void *arena_take(Arena *arena, size_t count, size_t size) {

@@ -33,3 +33,7 @@ void *arena_take(Arena *arena, size_t count, size_t size);
 /* A copy with a NUL after it. */
 char *arena_copy(Arena *arena, const void *bytes, size_t length);
 void arena_free(Arena *arena);
+
+/* Maps fresh memory that is about to be used whole. Left to itself, a page that threads read before
+ * they write it faults twice, and interrupts every other core. */
+void prefault(void *memory, size_t bytes);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* Waking a sleeping thread costs more than a round of message passing, so idle ones spin first. */
-enum { SPINS = 4000 };
+enum { SPINS = 20000 };
 
 struct Pool {
     pthread_mutex_t lock;
@@ -30,7 +30,8 @@ Pool *pool_new(size_t threads) {
     if (threads == 0) threads = core_count();
     Pool *pool = allocate(1, sizeof *pool + threads * sizeof(pthread_t));
     if (!pool) return NULL;
-    pthread_mutex_init(&pool->lock, NULL);
+    /* The lock is held for moments, so spinning on it beats sleeping. */
+    pool->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     pthread_cond_init(&pool->changed, NULL);
     pool->threads = threads;
     return pool;
@@ -60,9 +61,11 @@ static void await_change(Pool *pool) {
     pool->sleeping--;
 }
 
-static void run_item(Pool *pool, PoolTask *task) {
-    size_t item = task->claimed++;
-    if (task->claimed == task->count) {
+/* A task's owner takes items from the front and helpers from the back, so that in one pass after
+ * another a thread meets the same data, still in its cache. */
+static void run_item(Pool *pool, PoolTask *task, bool owns) {
+    size_t item = owns ? task->first++ : --task->end;
+    if (task->first == task->end) {
         PoolTask **link = &pool->queue;
         while (*link != task) link = &(*link)->next;
         *link = task->next;
@@ -74,12 +77,12 @@ static void run_item(Pool *pool, PoolTask *task) {
 }
 
 static void help(Pool *pool) {
-    if (pool->queue) run_item(pool, pool->queue);
+    if (pool->queue) run_item(pool, pool->queue, false);
     else await_change(pool);
 }
 
 static void finish(Pool *pool, PoolTask *task) {
-    while (task->claimed < task->count) run_item(pool, task);
+    while (task->first < task->end) run_item(pool, task, true);
     while (atomic_load(&task->unfinished)) help(pool);
 }
 
@@ -110,7 +113,7 @@ void pool_run(Pool *pool, size_t count, PoolWork *work, void *argument) {
         return;
     }
     pthread_mutex_lock(&pool->lock);
-    PoolTask task = {work, argument, count, 0, count, pool->queue};
+    PoolTask task = {work, argument, 0, count, count, pool->queue};
     pool->queue = &task;
     launch(pool);
     announce(pool);
@@ -118,9 +121,31 @@ void pool_run(Pool *pool, size_t count, PoolWork *work, void *argument) {
     pthread_mutex_unlock(&pool->lock);
 }
 
+typedef struct Split {
+    PoolStretch *work;
+    void *argument;
+    size_t count, parts;
+    atomic_bool failed;
+} Split;
+
+static void run_stretch(void *argument, size_t part) {
+    Split *split = argument;
+    size_t first = split->count * part / split->parts,
+           end = split->count * (part + 1) / split->parts;
+    if (!split->work(split->argument, first, end)) atomic_store(&split->failed, true);
+}
+
+bool pool_split(Pool *pool, size_t count, size_t least, PoolStretch *work, void *argument) {
+    size_t parts = pool ? MIN(pool->threads, count / least) : 1;
+    if (parts <= 1) return work(argument, 0, count);
+    Split split = {work, argument, count, parts, false};
+    pool_run(pool, parts, run_stretch, &split);
+    return !atomic_load(&split.failed);
+}
+
 void pool_start(Pool *pool, PoolTask *task, PoolWork *work, void *argument) {
     pthread_mutex_lock(&pool->lock);
-    *task = (PoolTask){work, argument, 1, 0, 1, NULL};
+    *task = (PoolTask){work, argument, 0, 1, 1, NULL};
     PoolTask **link = &pool->queue;
     while (*link) link = &(*link)->next;
     *link = task;

@@ -18,11 +18,17 @@ size_t pool_threads(const Pool *pool);
 /* Runs items 0 to count-1, ahead of any background work, and returns when all are done. */
 void pool_run(Pool *pool, size_t count, PoolWork *work, void *argument);
 
+/* For work whose outcome cannot depend on the cuts: gives each thread one stretch of [0, count), of
+ * `least` or more, and tells whether all succeeded. With no pool the caller does it whole. */
+enum { LEAST_VALUES = 1 << 14 }; /* worth a thread in a simple pass over numbers */
+typedef bool PoolStretch(void *argument, size_t first, size_t end);
+bool pool_split(Pool *pool, size_t count, size_t least, PoolStretch *work, void *argument);
+
 /* The fields belong to the pool. */
 typedef struct PoolTask {
     PoolWork *work;
     void *argument;
-    size_t count, claimed;
+    size_t first, end; /* the items that nobody has claimed */
     atomic_size_t unfinished;
     struct PoolTask *next;
 } PoolTask;

@@ -99,7 +99,7 @@ static size_t rows_in_turn(const Engine *engine, const Feed *feed, const ShoalRo
 static void count_rows(Engine *engine, Feed *feed, const ShoalRows *rows) {
     const Window *window = &engine->window;
     if (engine->method->skips_missing)
-        feed->skipped += rows_count_incomplete(rows, engine->context.columns.number_count);
+        feed->skipped += rows_count_incomplete(&engine->context, rows);
     /* Feeds on two machines may share a name and a seed, yet must not draw the same row numbers. */
     if (engine->method->keeps_records && feed->rows == 0)
         feed->hash = hash_bytes(rows->records->bytes, text_line(*rows->records).length, feed->hash);

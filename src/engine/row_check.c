@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Whether any number is NaN or too large. On the bits, the loop vectorises at every level. */
-static bool any_unusual(const double *numbers, size_t count) {
+ALWAYS_INLINE bool any_unusual(const double *numbers, size_t count) {
     const double limit = VALUE_LIMIT;
     uint64_t limit_bits, borrows = 0;
     memcpy(&limit_bits, &limit, sizeof limit);
@@ -17,8 +17,36 @@ static bool any_unusual(const double *numbers, size_t count) {
     return borrows >> 63;
 }
 
-size_t rows_count_incomplete(const ShoalRows *rows, size_t width) {
-    if (!any_unusual(rows->numbers, rows->count * width)) return 0;
+TARGET_AVX512 static bool any_unusual_avx512(const double *numbers, size_t count) {
+    return any_unusual(numbers, count);
+}
+
+TARGET_AVX2 static bool any_unusual_avx2(const double *numbers, size_t count) {
+    return any_unusual(numbers, count);
+}
+
+typedef struct Numbers {
+    const double *values;
+    SimdLevel simd;
+} Numbers;
+
+static bool all_usual(void *argument, size_t first, size_t end) {
+    const Numbers *numbers = argument;
+    const double *values = numbers->values + first;
+    if (numbers->simd == SIMD_AVX512) return !any_unusual_avx512(values, end - first);
+    if (numbers->simd == SIMD_AVX2) return !any_unusual_avx2(values, end - first);
+    return !any_unusual(values, end - first);
+}
+
+static bool has_unusual(const Context *context, const ShoalRows *rows) {
+    size_t count = rows->count * context->columns.number_count;
+    return count && !pool_split(context->pool, count, LEAST_VALUES, all_usual,
+                                &(Numbers){rows->numbers, context->simd});
+}
+
+size_t rows_count_incomplete(const Context *context, const ShoalRows *rows) {
+    size_t width = context->columns.number_count;
+    if (!has_unusual(context, rows)) return 0;
     size_t incomplete = 0;
     for (size_t row = 0; row < rows->count; row++)
         incomplete += any_unusual(rows->numbers + row * width, width);
@@ -32,7 +60,7 @@ static bool require(bool needed, const void *array, const char *name, Error *err
 bool rows_check_numbers(const Context *context, const ShoalRows *rows, Error *error) {
     size_t width = context->columns.number_count, count = rows->count * width;
     if (!require(count, rows->numbers, "numbers", error)) return false;
-    if (!any_unusual(rows->numbers, count)) return true;
+    if (!has_unusual(context, rows)) return true;
     for (size_t i = 0; i < count; i++)
         if (fabs(rows->numbers[i]) > VALUE_LIMIT)
             return FAIL(error, SHOAL_BAD_DATA,

@@ -12,4 +12,4 @@ bool rows_check(const Context *context, const Method *method, const ShoalRows *r
 /* Only the numbers, as for labelling. */
 bool rows_check_numbers(const Context *context, const ShoalRows *rows, Error *error);
 
-size_t rows_count_incomplete(const ShoalRows *rows, size_t width);
+size_t rows_count_incomplete(const Context *context, const ShoalRows *rows);

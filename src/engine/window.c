@@ -2,13 +2,18 @@
 
 #include <math.h>
 
-enum { PANES = 32, EXACT_ROWS = 65536, EXACT_NUMBERS = 4 << 20, SMALL_PANE = 256 };
+enum { EXACT_ROWS = 65536, EXACT_NUMBERS = 4 << 20, SMALL_PANE = 256 };
 enum { SCORED_BATCH = 500, BATCH_VALUES = 1 << 15, NARROWEST_BATCH = 64 };
+
+/* A clusterer pays for each pane twice: to start its summary, and in every solve. */
+static double pane_count(const Method *method) {
+    return method->label ? 20 : 32;
+}
 
 /* A clusterer gets several epochs in even a small window, so that its ids can follow a drift. */
 static double ideal_pane(double length, const Method *method) {
     double least = fmin(method->label ? ceil(length / 4) : length, SMALL_PANE);
-    return fmax(ceil(length / PANES), least);
+    return fmax(ceil(length / pane_count(method)), least);
 }
 
 static uint64_t usual_batch(const Settings *settings, const Method *method, size_t width) {
@@ -22,11 +27,12 @@ static uint64_t usual_batch(const Settings *settings, const Method *method, size
 Window window_plan(Settings *settings, const Method *method, size_t width) {
     Window window = {.timed = settings->window.seconds > 0, .tumbles = settings->tumble};
     window.length = window.timed ? settings->window.seconds : (double)settings->window.rows;
-    window.pane = window.tumbles ? window.length : window.length / PANES;
+    window.pane = window.tumbles ? window.length : window.length / pane_count(method);
     uint64_t usual = usual_batch(settings, method, width);
     if (settings->window.rows) {
         double pane = window.tumbles ? window.length : ideal_pane(window.length, method);
-        if (!settings->batch) settings->batch = (uint64_t)ceil(pane / ceil(pane / (double)usual));
+        if (!settings->batch)
+            settings->batch = (uint64_t)ceil(pane / fmax(round(pane / (double)usual), 1));
         double batch = (double)settings->batch;
         if (!window.tumbles)
             window.pane = fmin(batch * fmax(round(pane / batch), 1), window.length);

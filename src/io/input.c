@@ -131,6 +131,23 @@ static void supply_line_end(Block *block) {
     if (block->supplied_end) block->bytes[block->length++] = '\n';
 }
 
+typedef struct Loading {
+    int file;
+    const Block *block;
+    atomic_flag failed;
+    Error *error;
+} Loading;
+
+static bool load_stretch(void *argument, size_t first, size_t end) {
+    Loading *loading = argument;
+    Error error;
+    if (file_read_at(loading->file, loading->block->bytes + first, end - first,
+                     loading->block->offset + first, &error))
+        return true;
+    if (!atomic_flag_test_and_set(&loading->failed)) *loading->error = error;
+    return false;
+}
+
 static bool load_array(const Input *input, uint64_t offset, size_t size, Block *block,
                        Error *error) {
     const Layout *layout = input->layout;
@@ -142,7 +159,9 @@ static bool load_array(const Input *input, uint64_t offset, size_t size, Block *
         return FAIL_MEMORY(error);
     block->length = length;
     int file = source_facts(input->source)->file;
-    if (!array->by_column) return file_read_at(file, block->bytes, length, block->offset, error);
+    if (!array->by_column)
+        return pool_split(input->plan.pool, length, LEAST_VALUES, load_stretch,
+                          &(Loading){file, block, ATOMIC_FLAG_INIT, error});
     size_t column_size = length / layout->field_count;
     for (size_t i = 0; i < layout->field_count; i++)
         if (!file_read_at(file, block->bytes + i * column_size, column_size,

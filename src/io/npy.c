@@ -147,14 +147,27 @@ static bool convert_column(const Block *block, const Layout *layout, size_t fiel
                           array->by_column ? 1 : layout->field_count, count, out, stride);
 }
 
+typedef struct Conversion {
+    const Block *block;
+    const Plan *plan;
+} Conversion;
+
+static bool convert_stretch(void *argument, size_t first, size_t end) {
+    const Conversion *job = argument;
+    const NpyArray *array = &job->plan->layout->array;
+    return (job->plan->simd == SIMD_AVX2 ? convert_run_avx2 : convert_run_avx512)(
+        array, job->block->bytes + first * array->item_size, end - first,
+        job->block->numbers + first);
+}
+
 static bool convert_numbers(Block *block, const Plan *plan) {
     const Layout *layout = plan->layout;
     size_t width = plan->number_count, count = block->rows.count;
     bool whole = width == layout->field_count && !layout->array.by_column, within = true;
     for (size_t i = 0; i < width; i++) whole &= plan->fields[i] == i;
     if (whole && plan->simd != SIMD_BASELINE)
-        return (plan->simd == SIMD_AVX2 ? convert_run_avx2 : convert_run_avx512)(
-            &layout->array, block->bytes, count * width, block->numbers);
+        return pool_split(plan->pool, count * width, LEAST_VALUES, convert_stretch,
+                          &(Conversion){block, plan});
     for (size_t i = 0; i < width; i++)
         within &=
             convert_column(block, layout, plan->fields[i], 0, count, block->numbers + i, width);

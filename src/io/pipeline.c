@@ -24,9 +24,27 @@ static void fill_slot(void *argument, size_t item) {
     if (!loaded) *block_abort(block, 0) = error;
 }
 
+void reader_keep_step(Reader *reader, uint64_t rows) {
+    enum { LEAST_BYTES = 256 << 10, MOST_BYTES = 8 << 20 };
+    Input *input = &reader->input;
+    if (!reader->started || reader->issued || reader->setup.path_count > 1 ||
+        reader->setup.options->read_size || input->layout->format != FORMAT_NPY ||
+        !source_facts(input->source)->plain || input->plan.records)
+        return;
+    double bytes = (double)rows * (double)(input->layout->field_count * sizeof(double));
+    if (bytes < LEAST_BYTES || bytes > MOST_BYTES) return;
+    reader->step = rows;
+    reader->slot_count = 1;
+    input->plan.pool = reader->setup.pool;
+}
+
 /* A byte of an array may become eight, so its blocks are cut by what they give. */
 static size_t block_size(const Reader *reader) {
     const Layout *layout = reader->input.layout;
+    if (reader->step) {
+        size_t whole = reader->step * layout->array.row_size;
+        return whole - (reader->input.offset - layout->data_start) % whole;
+    }
     if (layout->format != FORMAT_NPY || reader->setup.options->read_size) return reader->block_size;
     return reader->block_size / 4 * MIN(layout->array.item_size, 4);
 }
@@ -60,7 +78,8 @@ static void issue(Reader *reader, double deadline) {
         Slot *slot = &reader->slots[reader->issued % reader->slot_count];
         if (!(plain ? claim_range(reader, slot) : claim_stream(reader, slot, deadline))) return;
         slot->input = &reader->input;
-        pool_start(reader->setup.pool, &slot->task, fill_slot, slot);
+        if (reader->step) fill_slot(slot, 0);
+        else pool_start(reader->setup.pool, &slot->task, fill_slot, slot);
         reader->issued++;
     }
 }

@@ -12,6 +12,7 @@ typedef struct Plan {
     const ReadOptions *options;
     SimdLevel simd;
     Names names;
+    Pool *pool; /* shares out the loading of each block, for a reader that keeps step; or NULL */
 
     /* The file's field for each wanted cell: the numbers first, and then the rest in the order of
      * the counts. NO_FIELD is a key that JSON Lines have not shown yet. */

@@ -54,6 +54,11 @@ void reader_close(Reader *reader);
  * Lines. */
 const ShoalColumns *reader_columns(const Reader *reader);
 
+/* Says, before the first block, that the caller works on `rows` at a time over all threads. A plain
+ * array is then loaded in just such blocks, each thread taking the part that it will work on, since
+ * moving rows between cores costs more than loading them. */
+void reader_keep_step(Reader *reader, uint64_t rows);
+
 typedef enum ReadState { READ_ROWS, READ_WAITING, READ_ENDED } ReadState;
 
 /* Gives the next block, which lasts until the next call, or READ_WAITING when a live input has had

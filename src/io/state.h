@@ -43,6 +43,7 @@ struct Reader {
 
     Slot slots[SLOT_LIMIT];
     size_t slot_count, block_size;
+    uint64_t step;        /* the rows in each block, from reader_keep_step; or 0 */
     size_t issued, taken; /* slots are used in turn; those between are with the pool */
     bool filling, exhausted;
     bool source_failed; /* to be told once the rows before it have been given */

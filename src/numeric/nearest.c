@@ -9,12 +9,11 @@
 #endif
 
 enum {
-    GROUP = 4,             /* centres scored together */
-    STRIP = 16,            /* centres measured together in double */
-    WIDEST_TILE = 64,      /* rows scored together */
-    WHOLE_TILES = 192,     /* a multiple of every level's tile */
-    ITEM_WORK = 1 << 20,   /* multiplications worth handing to another thread */
-    MOST_CENTERS = 1 << 24 /* a centre's number must be exact in a float */
+    GROUP = 4,              /* centres scored together */
+    STRIP = 16,             /* centres measured together in double */
+    WIDEST_TILE = 64,       /* rows scored together */
+    STRETCH_WORK = 1 << 20, /* multiplications worth handing to another thread */
+    MOST_CENTERS = 1 << 24  /* a centre's number must be exact in a float */
 };
 
 /* Covers what float32 loses to underflow. */
@@ -44,10 +43,8 @@ struct Nearest {
 struct Search {
     const Nearest *nearest;
     const double *rows;
-    size_t count, rows_per_item;
     uint32_t *found;
     double *distances;
-    atomic_bool failed;
 };
 
 /* For each row of a tile, the best centre and its lead over the next, less the row's own error. */
@@ -82,6 +79,38 @@ ALWAYS_INLINE void load_square(const double *rows, size_t width, const double *o
     *(Floats *)(tile + 3 * stride) = __builtin_shufflevector(high01, high23, 2, 3, 6, 7);
 }
 
+#if SIMD_X86
+/* Four columns of four rows in each quarter of a vector; so, turned, four columns of sixteen rows.
+ * Two sets of columns are done at once. */
+TARGET_AVX512 ALWAYS_INLINE void load_slab(const double *rows, size_t width, const double *origin,
+                                           const double *factor, float *tile, size_t stride) {
+    __m512d centre = _mm512_loadu_pd(origin), unit = _mm512_loadu_pd(factor);
+    __m512 pairs[8], quarters[2][4];
+#pragma GCC unroll 8
+    for (size_t pair = 0; pair < 8; pair++) {
+        const double *row = rows + (pair / 4 * 8 + pair % 4) * width;
+        __m256 low = _mm512_cvtpd_ps((_mm512_loadu_pd(row) - centre) * unit);
+        __m256 high = _mm512_cvtpd_ps((_mm512_loadu_pd(row + 4 * width) - centre) * unit);
+        pairs[pair] = _mm512_insertf32x8(_mm512_castps256_ps512(low), high, 1);
+    }
+#pragma GCC unroll 4
+    for (size_t row = 0; row < 4; row++) {
+        quarters[0][row] = _mm512_shuffle_f32x4(pairs[row], pairs[row + 4], 0x88);
+        quarters[1][row] = _mm512_shuffle_f32x4(pairs[row], pairs[row + 4], 0xdd);
+    }
+#pragma GCC unroll 2
+    for (size_t set = 0; set < 2; set++, tile += 4 * stride) {
+        const __m512 *in = quarters[set];
+        __m512 low01 = _mm512_unpacklo_ps(in[0], in[1]), low23 = _mm512_unpacklo_ps(in[2], in[3]);
+        __m512 high01 = _mm512_unpackhi_ps(in[0], in[1]), high23 = _mm512_unpackhi_ps(in[2], in[3]);
+        _mm512_store_ps(tile, _mm512_shuffle_ps(low01, low23, 0x44));
+        _mm512_store_ps(tile + stride, _mm512_shuffle_ps(low01, low23, 0xee));
+        _mm512_store_ps(tile + 2 * stride, _mm512_shuffle_ps(high01, high23, 0x44));
+        _mm512_store_ps(tile + 3 * stride, _mm512_shuffle_ps(high01, high23, 0xee));
+    }
+}
+#endif
+
 ALWAYS_INLINE void load_tile(const Nearest *nearest, const double *rows, size_t count, float *tile,
                              size_t stride) {
     size_t width = nearest->width, row = 0;
@@ -100,6 +129,23 @@ ALWAYS_INLINE void load_tile(const Nearest *nearest, const double *rows, size_t 
                 (float)((rows[rest * width + column] - origin[column]) * factor[column]);
     }
 }
+
+#if SIMD_X86
+TARGET_AVX512 ALWAYS_INLINE void load_wide_tile(const Nearest *nearest, const double *rows,
+                                                size_t count, float *tile, size_t stride) {
+    size_t width = nearest->width;
+    if (width < 8 || count < stride) {
+        load_tile(nearest, rows, count, tile, stride);
+        return;
+    }
+    for (size_t row = 0; row < count; row += 16)
+        for (size_t next = 0; next < width; next += 8) {
+            size_t column = MIN(next, width - 8);
+            load_slab(rows + row * width + column, width, nearest->origin + column,
+                      nearest->factor + column, tile + column * stride + row, stride);
+        }
+}
+#endif
 
 /* `first` is a multiple of STRIP. */
 ALWAYS_INLINE void measure(const Nearest *nearest, const double *row, size_t first, size_t count,
@@ -138,6 +184,38 @@ static uint32_t find_in_double(const Nearest *nearest, const double *row) {
     return (uint32_t)best;
 }
 
+/* squared_distance to the last bit, for four rows whose sums are folded together. */
+ALWAYS_INLINE void measure_four(const Nearest *nearest, const double *rows, const uint32_t *found,
+                                double *distances) {
+    size_t width = nearest->width, column = 0;
+    const double *centers[4], *scale = nearest->scale;
+    Doubles sums[4] = {{0}};
+    for (size_t row = 0; row < 4; row++) centers[row] = nearest->centers + found[row] * width;
+    for (; column + 4 <= width; column += 4) {
+#pragma GCC unroll 4
+        for (size_t row = 0; row < 4; row++) {
+            Doubles gaps = *(const Doubles *)(rows + row * width + column) -
+                           *(const Doubles *)(centers[row] + column);
+            gaps *= *(const Doubles *)(scale + column);
+            sums[row] += gaps * gaps;
+        }
+    }
+    Doubles even = __builtin_shufflevector(sums[0], sums[2], 0, 1, 4, 5) +
+                   __builtin_shufflevector(sums[0], sums[2], 2, 3, 6, 7);
+    Doubles odd = __builtin_shufflevector(sums[1], sums[3], 0, 1, 4, 5) +
+                  __builtin_shufflevector(sums[1], sums[3], 2, 3, 6, 7);
+    Doubles total = __builtin_shufflevector(even, odd, 0, 4, 2, 6) +
+                    __builtin_shufflevector(even, odd, 1, 5, 3, 7);
+    for (; column < width; column++) {
+        Doubles gaps;
+        for (size_t row = 0; row < 4; row++)
+            gaps[row] = rows[row * width + column] - centers[row][column];
+        gaps *= scale[column];
+        total += gaps * gaps;
+    }
+    *(Doubles *)distances = total;
+}
+
 ALWAYS_INLINE void conclude(const Search *search, const Ranking *ranking, size_t first,
                             size_t count) {
     const Nearest *nearest = search->nearest;
@@ -151,13 +229,18 @@ ALWAYS_INLINE void conclude(const Search *search, const Ranking *ranking, size_t
         found[at] = ranking->lead[at] > doubt ? center : find_in_double(nearest, rows + at * width);
     }
     if (!search->distances) return;
-    for (size_t at = 0; at < count; at++) {
-        search->distances[first + at] =
+    double *distances = search->distances + first;
+    size_t at = 0;
+    for (; at + 4 <= count && width >= 4; at += 4) {
+        if (((found[at] | found[at + 1]) | (found[at + 2] | found[at + 3])) == NO_CENTER) break;
+        measure_four(nearest, rows + at * width, found + at, distances + at);
+    }
+    for (; at < count; at++)
+        distances[at] =
             found[at] == NO_CENTER
                 ? NAN
                 : squared_distance(rows + at * width, nearest->centers + found[at] * width,
                                    nearest->scale, width);
-    }
 }
 
 ALWAYS_INLINE Floats pick_if_less(Floats a, Floats b, Floats then, Floats otherwise) {
@@ -167,6 +250,7 @@ ALWAYS_INLINE Floats pick_if_less(Floats a, Floats b, Floats then, Floats otherw
 
 #define KERNEL(name) name##_baseline
 #define TARGET
+#define LOAD_TILE load_tile
 #define LANES 4
 #define VECTORS 2
 #define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
@@ -178,6 +262,7 @@ ALWAYS_INLINE Floats pick_if_less(Floats a, Floats b, Floats then, Floats otherw
 #if SIMD_X86
 #define KERNEL(name) name##_avx2
 #define TARGET TARGET_AVX2
+#define LOAD_TILE load_tile
 #define LANES 8
 #define VECTORS 3
 #define MULTIPLY_ADD _mm256_fmadd_ps
@@ -189,6 +274,7 @@ ALWAYS_INLINE Floats pick_if_less(Floats a, Floats b, Floats then, Floats otherw
 
 #define KERNEL(name) name##_avx512
 #define TARGET TARGET_AVX512
+#define LOAD_TILE load_wide_tile
 #define LANES 16
 #define VECTORS 4
 #define MULTIPLY_ADD _mm512_fmadd_ps
@@ -295,15 +381,13 @@ void nearest_free(Nearest *nearest) {
     free(nearest);
 }
 
-static void search_item(void *argument, size_t item) {
-    Search *search = argument;
-    size_t first = item * search->rows_per_item;
+static bool search_stretch(void *argument, size_t first, size_t end) {
+    const Search *search = argument;
     float *tile = aligned_alloc(64, search->nearest->width * WIDEST_TILE * sizeof *tile);
-    if (tile)
-        search->nearest->search(search, first, MIN(first + search->rows_per_item, search->count),
-                                tile);
-    else search->failed = true;
+    if (!tile) return false;
+    search->nearest->search(search, first, end, tile);
     free(tile);
+    return true;
 }
 
 bool nearest_find(const Nearest *nearest, Pool *pool, const double *rows, size_t count,
@@ -315,15 +399,10 @@ bool nearest_find(const Nearest *nearest, Pool *pool, const double *rows, size_t
         }
         return true;
     }
-    Search search = {nearest, rows, count, count, found, distances, false};
-    if (pool) {
-        size_t work_per_row = (nearest->count + 16) * (nearest->width + 4);
-        search.rows_per_item = round_up(ITEM_WORK / work_per_row + 1, WHOLE_TILES);
-        pool_run(pool, (count - 1) / search.rows_per_item + 1, search_item, &search);
-    } else {
-        search_item(&search, 0);
-    }
-    return !search.failed;
+    Search search = {nearest, rows, found, distances};
+    size_t work_per_row = (nearest->count + 16) * (nearest->width + 4);
+    return pool_split(pool, count, STRETCH_WORK / work_per_row + WIDEST_TILE, search_stretch,
+                      &search);
 }
 
 bool nearest_once(Points centers, SimdLevel simd, Pool *pool, const double *rows, size_t count,

@@ -1,6 +1,6 @@
 /* The search, included by nearest.c once per instruction set. Each lane holds a row, so a running
  * minimum needs no work across lanes. The includer defines KERNEL (which names a function), TARGET,
- * LANES, VECTORS, MULTIPLY_ADD, LOWER, HIGHER and PICK_IF_LESS. */
+ * LOAD_TILE, LANES, VECTORS, MULTIPLY_ADD, LOWER, HIGHER and PICK_IF_LESS. */
 
 typedef float KERNEL(Vector) __attribute__((vector_size(LANES * sizeof(float)), may_alias));
 #define Vector KERNEL(Vector)
@@ -57,7 +57,7 @@ TARGET static void KERNEL(search)(const Search *search, size_t first, size_t end
     for (; first < end; first += TILE) {
         size_t count = MIN((size_t)TILE, end - first);
         Ranking ranking;
-        load_tile(nearest, search->rows + first * nearest->width, count, tile, TILE);
+        LOAD_TILE(nearest, search->rows + first * nearest->width, count, tile, TILE);
         KERNEL(rank_tile)(nearest, (const Vector *)tile, &ranking);
         conclude(search, &ranking, first, count);
     }
@@ -69,6 +69,7 @@ TARGET static void KERNEL(search)(const Search *search, size_t first, size_t end
 #undef FOR_EACH_CENTER
 #undef KERNEL
 #undef TARGET
+#undef LOAD_TILE
 #undef LANES
 #undef VECTORS
 #undef MULTIPLY_ADD

@@ -135,8 +135,7 @@ static bool start_messages(Messages *messages, const Propagation *problem, Arena
     const PairGraph *graph = messages->graph;
     size_t cells = graph->starts[graph->count] * TILE;
     cut_shares(messages);
-    messages->availabilities = ARENA_NEW(arena, float, cells);
-    messages->responsibilities = ARENA_NEW(arena, float, cells);
+    messages->availabilities = ARENA_NEW(arena, float, 2 * cells);
     messages->supports = ARENA_NEW(arena, float, (messages->share_count * graph->padded));
     messages->open = ARENA_NEW(arena, int32_t, graph->padded);
     float **vectors[] = {
@@ -145,6 +144,8 @@ static bool start_messages(Messages *messages, const Propagation *problem, Arena
     for (size_t i = 0; i < COUNT_OF(vectors); i++)
         *vectors[i] = ARENA_NEW(arena, float, graph->padded);
     if (arena->failed) return false;
+    messages->responsibilities = messages->availabilities + cells;
+    prefault(messages->availabilities, 2 * cells * sizeof(float));
     Random random = {problem->seed};
     for (size_t i = 0; i < graph->count; i++) {
         messages->prices[i] = graph->prices[i] * (float)(1 + JITTER * random_unit(&random));

@@ -174,6 +174,7 @@ bool pair_graph_build(PairGraph *graph, const Propagation *problem, Arena *arena
     graph->columns = ARENA_NEW(arena, uint32_t, tiles);
     graph->costs = ARENA_NEW(arena, float, (tiles * TILE));
     if (arena->failed) return false;
+    prefault(graph->costs, tiles * TILE * sizeof(float));
     builder.filling = true;
     pool_run(problem->pool, bands, run_band, &builder);
     return true;

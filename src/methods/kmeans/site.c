@@ -34,7 +34,7 @@ static size_t pane_budget(const Context *context) {
     bool slides = (settings->window.rows || settings->window.seconds > 0) && !settings->tumble;
     if (settings->summaries || !slides) return report_budget(settings);
     size_t budget = MAX(2 * settings->k + 8, 64);
-    return context->columns.number_count <= FEW_COLUMNS ? budget + budget / 2 : budget;
+    return context->columns.number_count <= FEW_COLUMNS ? 5 * budget / 2 : budget;
 }
 
 double pieces_error(const Summaries *pieces, const double *factors) {
@@ -137,15 +137,20 @@ static bool search(const Cover *cover, const double *seeds, size_t count, const 
 
 /* The cost of the complete rows, and unless `complete` is NULL their number. */
 static double cost_of(const Covered *covered, size_t *complete) {
-    double sums[4] = {0};
-    size_t count = 0;
-    for (size_t row = 0; row < covered->count; row++) {
-        bool placed = covered->seeds[row] != NO_CENTER;
-        sums[row % 4] += placed ? covered->distances[row] : 0;
-        count += placed;
-    }
+    enum { LANES = 8 };
+    const double *distances = covered->distances;
+    double sums[LANES] = {0}, cost = 0;
+    size_t row = 0, count = 0;
+    for (; row + LANES <= covered->count; row += LANES)
+#pragma omp simd
+        for (size_t lane = 0; lane < LANES; lane++)
+            sums[lane] += distances[row + lane] > 0 ? distances[row + lane] : 0;
+    for (; row < covered->count; row++) cost += distances[row] > 0 ? distances[row] : 0;
+    for (size_t lane = 0; lane < LANES; lane++) cost += sums[lane];
+    for (row = 0; complete && row < covered->count; row++)
+        count += covered->seeds[row] != NO_CENTER;
     if (complete) *complete = count;
-    return sums[0] + sums[1] + sums[2] + sums[3];
+    return cost;
 }
 
 /* Draws up to `wanted` rows at even steps through the cost, which must be positive. */
