@@ -30,7 +30,7 @@ const Option dashboard_options[] = {
 };
 
 enum { FRAMES_OF_A_FILE = 40, FRAMES_TO_DOUBLE = 12 };
-static const double WATCHED_SHARE = 0.03, UNWATCHED_SHARE = 0.01;
+static const double WATCHED_SHARE = 0.02, UNWATCHED_SHARE = 0.01;
 static const double WATCHED_IDLE_SHARE = 0.4, UNWATCHED_IDLE_SHARE = 0.05;
 static const double LIVE_GAP = 0.09, WATCHED_GAP = 0.24, UNWATCHED_GAP = 0.5;
 /* Seconds beyond the share, so that a short run has a history too. */

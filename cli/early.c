@@ -9,7 +9,7 @@
 static const uint64_t BIG_BYTES = 128 << 20;
 
 /* Estimates take at most this share of the exact pass's time. */
-static const double ESTIMATE_SHARE = 0.1;
+static const double ESTIMATE_SHARE = 0.02;
 
 typedef struct Early {
     Estimator *estimator;

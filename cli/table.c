@@ -1,5 +1,6 @@
 #include "cli/table.h"
 
+#include "base/number.h"
 #include "base/text.h"
 #include "cli/print.h"
 
@@ -36,8 +37,9 @@ const Value *field_after(const Value *entry, const char *key, const Value **curs
 }
 
 static void write_number(double number, Buffer *out) {
+    char text[NUMBER_TEXT_SIZE];
     if (fabs(number) >= 1e4 && fabs(number) < 1e15) print_count(number, out);
-    else buffer_printf(out, "%.*g", SIGNIFICANT_DIGITS, number);
+    else buffer_append(out, text, number_format_rounded(number, SIGNIFICANT_DIGITS, text));
 }
 
 static size_t write_histogram(const Value *counts, Buffer *out) {
@@ -77,6 +79,13 @@ typedef struct Column {
     bool left; /* it holds more than numbers */
 } Column;
 
+static void write_spaces(size_t count, Buffer *out) {
+    char *room = buffer_room(out, count);
+    if (!room) return;
+    memset(room, ' ', count);
+    buffer_advance(out, count);
+}
+
 /* With no entry, the line of names. With no `out`, it only widens the columns. */
 static void write_line(const Keys *keys, Column *columns, const Value *entry, Buffer *scratch,
                        Buffer *out) {
@@ -91,10 +100,11 @@ static void write_line(const Keys *keys, Column *columns, const Value *entry, Bu
         column->left |= entry && cell && cell->kind >= VALUE_TEXT;
         if (!out) continue;
         bool last = i + 1 == keys->count;
-        int gap = (int)(column->width - width);
-        buffer_printf(out, "%*s", column->left ? 0 : gap, "");
+        size_t gap = column->width - width;
+        if (!column->left) write_spaces(gap, out);
         buffer_append(out, scratch->data, scratch->length);
-        buffer_printf(out, last ? "%*s\n" : "%*s  ", column->left && !last ? gap : 0, "");
+        if (last) buffer_char(out, '\n');
+        else write_spaces(2 + (column->left ? gap : 0), out);
     }
 }
 

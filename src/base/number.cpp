@@ -14,6 +14,12 @@ size_t number_format(double number, char *text) {
     return static_cast<size_t>(written.ptr - text);
 }
 
+size_t number_format_rounded(double number, int digits, char *text) {
+    auto written =
+        std::to_chars(text, text + NUMBER_TEXT_SIZE, number, std::chars_format::general, digits);
+    return static_cast<size_t>(written.ptr - text);
+}
+
 size_t number_parse(const char *text, size_t length, char decimal_mark, double *number) {
     size_t plus = length > 1 && text[0] == '+' && text[1] != '-' ? 1 : 0;
     fast_float::parse_options options(fast_float::chars_format::general, decimal_mark);

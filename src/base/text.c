@@ -20,6 +20,9 @@ bool text_is_control(int32_t code) {
 
 size_t text_write_visible(ShoalText text, Buffer *out) {
     size_t width = 0;
+    while (width < text.length && text.bytes[width] >= ' ' && text.bytes[width] <= '~') width++;
+    buffer_append(out, text.bytes, width);
+    if (width) text = (ShoalText){text.bytes + width, text.length - width};
     while (text.length) {
         ShoalText character;
         int32_t code = text_next(&text, &character);

@@ -89,9 +89,18 @@ double value_find_number(const Value *value, const char *path) {
                                                                                : NAN;
 }
 
+static bool is_plain(char byte) {
+    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\' && byte != '<';
+}
+
 void json_write_text(ShoalText text, Buffer *out) {
     buffer_char(out, '"');
     while (text.length) {
+        size_t plain = 0;
+        while (plain < text.length && is_plain(text.bytes[plain])) plain++;
+        buffer_append(out, text.bytes, plain);
+        text = (ShoalText){text.bytes + plain, text.length - plain};
+        if (!text.length) break;
         ShoalText character;
         int32_t code = text_next(&text, &character);
         if (code < 0) buffer_text(out, "\\ufffd");

@@ -2,14 +2,15 @@
 
 #include "base/memory.h"
 
+#include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 #include <string.h>
-#define ZLIB_CONST
-#include <zlib.h>
 #include <zstd.h>
 
 struct Inflater {
-    z_stream gzip;
+    struct inflate_state gzip;
+    struct isal_gzip_header header;
+    bool past_header;
     ZSTD_DStream *zstd; /* NULL for gzip */
     bool within_member;
 };
@@ -30,21 +31,17 @@ Compression compression_of(ShoalText first_bytes) {
 }
 
 Inflater *inflater_new(Compression compression) {
-    enum { GZIP_WRAPPER = 16 };
     Inflater *inflater = NEW(Inflater, 1);
-    if (!inflater) return NULL;
-    if (compression == COMPRESSION_ZSTD) inflater->zstd = ZSTD_createDStream();
-    if (inflater->zstd || (compression == COMPRESSION_GZIP &&
-                           inflateInit2(&inflater->gzip, MAX_WBITS + GZIP_WRAPPER) == Z_OK))
-        return inflater;
+    if (!inflater || compression == COMPRESSION_GZIP) return inflater;
+    inflater->zstd = ZSTD_createDStream();
+    if (inflater->zstd) return inflater;
     free(inflater);
     return NULL;
 }
 
 void inflater_free(Inflater *inflater) {
     if (!inflater) return;
-    if (inflater->zstd) ZSTD_freeDStream(inflater->zstd);
-    else inflateEnd(&inflater->gzip);
+    ZSTD_freeDStream(inflater->zstd);
     free(inflater);
 }
 
@@ -62,26 +59,44 @@ static bool step_zstd(Inflater *inflater, ShoalText *input, char *bytes, size_t 
     return true;
 }
 
+static void begin_member(Inflater *inflater) {
+    isal_inflate_init(&inflater->gzip);
+    isal_gzip_header_init(&inflater->header);
+    inflater->gzip.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    inflater->within_member = true;
+    inflater->past_header = false;
+}
+
+/* The header is read apart, since isal_inflate forgets its flags when it comes in pieces. */
+static int inflate_member(Inflater *inflater) {
+    if (!inflater->past_header) {
+        int result = isal_read_gzip_header(&inflater->gzip, &inflater->header);
+        if (result != ISAL_DECOMP_OK) return result == ISAL_END_INPUT ? ISAL_DECOMP_OK : result;
+        inflater->past_header = true;
+    }
+    return isal_inflate(&inflater->gzip);
+}
+
 static bool step_gzip(Inflater *inflater, ShoalText *input, char *bytes, size_t room,
                       size_t *length, Error *error) {
-    z_stream *stream = &inflater->gzip;
+    struct inflate_state *stream = &inflater->gzip;
     if (!inflater->within_member && input->bytes[0] == 0) { /* padding, which gzip allows */
         *input = (ShoalText){input->bytes + 1, input->length - 1};
         return true;
     }
-    stream->next_in = (const Bytef *)input->bytes;
-    stream->avail_in = (uInt)input->length;
-    stream->next_out = (Bytef *)bytes;
-    stream->avail_out = (uInt)room;
-    int result = inflate(stream, Z_NO_FLUSH);
-    if (result == Z_MEM_ERROR) return FAIL_MEMORY(error);
-    if (result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR)
+    if (!inflater->within_member) begin_member(inflater);
+    stream->next_in = (uint8_t *)input->bytes;
+    stream->avail_in = (uint32_t)input->length;
+    stream->next_out = (uint8_t *)bytes;
+    stream->avail_out = (uint32_t)room;
+    int result = inflate_member(inflater);
+    if (result != ISAL_DECOMP_OK)
         return FAIL(error, SHOAL_BAD_DATA, "the gzip data is damaged: %s",
-                    stream->msg ? stream->msg : zError(result));
+                    result == ISAL_INCORRECT_CHECKSUM ? "its checksum does not match"
+                                                      : "it cannot be decoded");
     *input = (ShoalText){(const char *)stream->next_in, stream->avail_in};
     *length = room - stream->avail_out;
-    inflater->within_member = result != Z_STREAM_END;
-    if (result == Z_STREAM_END) inflateReset(stream);
+    inflater->within_member = stream->block_state != ISAL_BLOCK_FINISH;
     return true;
 }
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum { MOST_CONNECTIONS = 512, SEND_BYTES = 1 << 20, RECEIVE_BYTES = 128 };
-static const double FAREWELL_SECONDS = 0.5, STALLED_SECONDS = 0.04;
+static const double FAREWELL_SECONDS = 0.5, STALLED_SECONDS = 0.01;
 
 static void end_connection(Server *server, Connection *connection) {
     if (!connection) return;

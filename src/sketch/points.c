@@ -99,9 +99,13 @@ bool points_merge(Points *into, const Points *from) {
 }
 
 double points_weight(const Points *points) {
-    double weight = 0;
-    for (size_t i = 0; i < points->count; i++) weight += points->items[i].weight;
-    return weight;
+    const Point *items = points->items;
+    double sums[4] = {0};
+    size_t i = 0;
+    for (; i + 4 <= points->count; i += 4)
+        for (size_t lane = 0; lane < 4; lane++) sums[lane] += items[i + lane].weight;
+    for (; i < points->count; i++) sums[0] += items[i].weight;
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
 void points_scale(Points *points, double factor) {

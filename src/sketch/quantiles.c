@@ -28,6 +28,8 @@ typedef struct Strata {
 enum { STRATA_NUMBERS = sizeof(Strata) / sizeof(double) };
 
 typedef struct Digest {
+    size_t waiting_count;
+    double waiting[VALUES_AT_ONCE];
     Strata strata;
     Points runs[MOST_RUNS]; /* the heaviest first */
     size_t run_count;
@@ -186,6 +188,16 @@ static bool count_in_strata(Quantiles *sketch, const double *values, size_t coun
     return sketch->pending.count <= PENDING_LIMIT || flush(sketch);
 }
 
+bool quantiles_add_one(Quantiles *sketch, double value, size_t exact_limit, SimdLevel simd) {
+    Digest *digest = sketch->digest;
+    if (!digest) return isnan(value) || pend(sketch, (Point){value, 1}, exact_limit);
+    digest->waiting[digest->waiting_count] = value;
+    digest->waiting_count += !isnan(value);
+    if (digest->waiting_count < VALUES_AT_ONCE) return true;
+    digest->waiting_count = 0;
+    return count_in_strata(sketch, digest->waiting, VALUES_AT_ONCE, 1, simd);
+}
+
 bool quantiles_add(Quantiles *sketch, const double *values, size_t count, size_t stride,
                    size_t exact_limit, SimdLevel simd) {
     size_t i = 0;
@@ -209,6 +221,8 @@ bool quantiles_read(const Quantiles *sketch, Points *sorted) {
     if (count) memcpy(sorted->items, sketch->pending.items, count * sizeof(Point));
     sorted->count = count;
     if (digest && !append_held(&digest->strata, sorted)) return false;
+    for (size_t i = 0; digest && i < digest->waiting_count; i++)
+        if (!points_append(sorted, (Point){digest->waiting[i], 1})) return false;
     if (!points_sort(sorted) || (digest && !merge_runs(digest, sorted))) return false;
     if (sketch->fade.growth > 0) points_scale(sorted, 1 / fade_unit(sketch->fade));
     return true;
@@ -286,6 +300,8 @@ QuantilesState *quantiles_pack(const Quantiles *sketch, Arena *arena) {
     state->random = digest->random.state;
     state->strata = (double *)&digest->strata;
     state->n_strata = STRATA_NUMBERS;
+    state->waiting = digest->waiting;
+    state->n_waiting = digest->waiting_count;
     state->runs = ARENA_NEW(arena, PointsState *, digest->run_count);
     for (size_t i = 0; state->runs && i < digest->run_count; i++)
         state->runs[state->n_runs++] = pack_points(&digest->runs[i], arena);
@@ -320,6 +336,7 @@ static bool strata_are_valid(const Strata *strata) {
 bool quantiles_unpack(Quantiles *sketch, const QuantilesState *state, Error *error) {
     sketch->fade.growth = state->fade;
     if (!fade_is_valid(sketch->fade) || state->n_runs > MOST_RUNS ||
+        state->n_waiting >= VALUES_AT_ONCE ||
         state->n_strata != (state->n_runs ? STRATA_NUMBERS : 0))
         return FAIL_DAMAGED(error, "a percentile sketch");
     if (!unpack_points(&sketch->pending, state->pending, false, error)) return false;
@@ -328,6 +345,11 @@ bool quantiles_unpack(Quantiles *sketch, const QuantilesState *state, Error *err
     if (!digest) return FAIL_MEMORY(error);
     digest->random.state = state->random;
     digest->run_count = state->n_runs;
+    for (; digest->waiting_count < state->n_waiting; digest->waiting_count++) {
+        double value = digest->waiting[digest->waiting_count] =
+            state->waiting[digest->waiting_count];
+        if (!point_is_valid((Point){value, 1})) return FAIL_DAMAGED(error, "a percentile sketch");
+    }
     memcpy(&digest->strata, state->strata, sizeof digest->strata);
     for (size_t i = 0; i < state->n_runs; i++)
         if (!unpack_points(&digest->runs[i], state->runs[i], true, error)) return false;

@@ -25,6 +25,10 @@ typedef struct Quantiles {
  * The values lie `stride` apart, and NaN is passed over. */
 bool quantiles_add(Quantiles *sketch, const double *values, size_t count, size_t stride,
                    size_t exact_limit, SimdLevel simd);
+
+/* For a sketch that never decays, and is one of many: the value waits for others, so as not to
+ * visit cold strata alone. */
+bool quantiles_add_one(Quantiles *sketch, double value, size_t exact_limit, SimdLevel simd);
 bool quantiles_merge(Quantiles *into, const Quantiles *from, double weight, size_t exact_limit);
 
 /* Replaces `sorted` with the sketch's values and their weights. */

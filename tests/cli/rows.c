@@ -58,3 +58,13 @@ Test(rows, partition_names_a_folder_or_disk_that_it_cannot_write_to) {
     ASSERT_CONTAINS(blocked.err, "cannot make the folder deep/nodes");
     ASSERT_CONTAINS(full.err, "File too large");
 }
+
+Test(rows, percentiles_of_interleaved_groups_count_every_row_across_a_resume) {
+    shell_ok(
+        "set -e; (echo g,x; seq 90000 | awk '{ print $1 %% 3 \",\" $1 * 7919 %% 90001 }') > all;"
+        "job='stats a.csv --by g --stats p90,histogram --format json';"
+        "head -80001 all > a.csv; shoal $job --checkpoint state; cp all a.csv;"
+        "shoal $job --checkpoint state > resumed; shoal $job | cmp - resumed;"
+        "jq -e 'all(.stats[]; (.p90 - 81000 | fabs) < 450 and (.histogram.counts | add | round) == "
+        "30000)' resumed");
+}

@@ -132,7 +132,7 @@ Test(compressed, members_truncation_and_sums) {
                                     {"good.gzip --encoding=latin1 --read-size=100", NULL},
                                     {"cut.gzip", "the gzip data is cut short"},
                                     {"cut.zstd", "the zstd data is cut short"},
-                                    {"sum.gzip", "incorrect data check"},
+                                    {"sum.gzip", "its checksum does not match"},
                                     {"sum.zstd", "checksum"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char *text = read_whole("%s", cases[i][0]);

@@ -12,6 +12,8 @@
 
 enum { ROUNDS = 4, FEW_COLUMNS = 4 /* in which more pieces cost little and gain most */ };
 
+enum { LONG_STREAM = 100 }; /* rows for each piece */
+
 /* A batch that costs this many times what it should is seeded afresh. */
 #define MISFIT 1.25
 /* A row is a stray beyond 1 + STRAY / sqrt(columns) times the mean cost. */
@@ -35,6 +37,15 @@ static size_t pane_budget(const Context *context) {
     if (settings->summaries || !slides) return report_budget(settings);
     size_t budget = MAX(2 * settings->k + 8, 64);
     return context->columns.number_count <= FEW_COLUMNS ? 5 * budget / 2 : budget;
+}
+
+/* Every row is measured against every piece. Once a stream is long, its pieces are well placed,
+ * and fewer do. */
+static size_t stream_budget(const Context *context, const Summaries *pieces) {
+    size_t budget = pane_budget(context), fewer = MAX(2 * context->settings.k + 16, 64);
+    bool is_long = summaries_weight(pieces) >= (double)(LONG_STREAM * budget);
+    bool may_shrink = !context->settings.summaries && pieces->width > FEW_COLUMNS;
+    return is_long && may_shrink ? MIN(budget, fewer) : budget;
 }
 
 double pieces_error(const Summaries *pieces, const double *factors) {
@@ -300,7 +311,7 @@ static bool cover_rows(Cover *cover, Summaries *pieces, Guide start) {
 
 bool pieces_add(Summaries *pieces, const Context *context, const Guide *guide,
                 const Clusters *clusters, const double *factors, const Batch *batch) {
-    size_t budget = pane_budget(context), count = batch->rows.count;
+    size_t budget = stream_budget(context, pieces), count = batch->rows.count;
     if (pieces->count + count <= budget)
         return summaries_add_rows(pieces, batch->rows.numbers, count);
     Cover cover = {

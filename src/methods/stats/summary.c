@@ -149,18 +149,53 @@ static void add_tallies(Summary *summary, const ShoalRows *rows, const uint32_t 
     }
 }
 
-static bool add_quantiles(const Context *context, Summary *summary, const ShoalRows *rows,
-                          const uint32_t *groups) {
-    size_t width = summary->numbers, limit = exact_limit(context, summary);
+typedef struct Sketching {
+    const Context *context;
+    Summary *summary;
+    const ShoalRows *rows;
+    const uint32_t *groups;
+} Sketching;
+
+static bool sketch_columns(void *argument, size_t first, size_t end) {
+    const Sketching *job = argument;
+    size_t limit = exact_limit(job->context, job->summary);
+    for (size_t column = first; column < end; column++)
+        if (!quantiles_add(&job->summary->quantiles[column], job->rows->numbers + column,
+                           job->rows->count, job->summary->numbers, limit, job->context->simd))
+            return false;
+    return true;
+}
+
+static bool sketch_groups(void *argument, size_t first_group, size_t end_group) {
+    const Sketching *job = argument;
+    const ShoalRows *rows = job->rows;
+    size_t width = job->summary->numbers, limit = exact_limit(job->context, job->summary);
+    SimdLevel simd = job->context->simd;
     for (size_t first = 0, end; first < rows->count; first = end) {
-        end = stretch_end(groups, first, rows->count);
-        Quantiles *sketches = summary->quantiles + (groups ? groups[first] : 0) * width;
-        for (size_t column = 0; column < width; column++)
-            if (!quantiles_add(&sketches[column], rows->numbers + first * width + column,
-                               end - first, width, limit, context->simd))
+        end = stretch_end(job->groups, first, rows->count);
+        size_t group = job->groups[first];
+        if (group < first_group || group >= end_group) continue;
+        Quantiles *sketches = job->summary->quantiles + group * width;
+        bool alone = end == first + 1 && job->context->settings.decay == 0;
+        for (size_t column = 0; column < width; column++) {
+            const double *values = rows->numbers + first * width + column;
+            if (alone ? !quantiles_add_one(&sketches[column], *values, limit, simd)
+                      : !quantiles_add(&sketches[column], values, end - first, width, limit, simd))
                 return false;
+        }
     }
     return true;
+}
+
+/* A sketch is dear while it is young, and then even one column is worth a thread. */
+static bool add_quantiles(const Context *context, Summary *summary, const ShoalRows *rows,
+                          const uint32_t *groups) {
+    enum { YOUNG_ROWS = 1 << 20, LEAST_ROWS = 512, CHEAP_COLUMNS = 3 };
+    Pool *pool = rows->count >= LEAST_ROWS ? context->pool : NULL;
+    Sketching job = {context, summary, rows, groups};
+    if (groups) return pool_split(pool, summary->count, 1, sketch_groups, &job);
+    return pool_split(pool, summary->numbers, summary->rows < YOUNG_ROWS ? 1 : CHEAP_COLUMNS,
+                      sketch_columns, &job);
 }
 
 /* A cell as a key. A number's key is its bytes, which are put in `number`. */
