@@ -99,10 +99,11 @@ static bool write_labels(void *owner, size_t feed, const ShoalRows *rows, const 
 static bool open_engine(Run *run, const Resumed *resumed, Error *error) {
     ShoalColumns columns = *inputs_columns(run);
     if (!columns.number_count && !columns.text_count && !run->method->keeps_records) {
+        const char *name = reader_path_name(run->inputs->setup.paths[0]);
         if (columns.header)
             return FAIL(error, SHOAL_BAD_DATA, "%s has no column of numbers; see shoal inspect",
-                        run->call->words[0]);
-        return FAIL(error, SHOAL_BAD_DATA, "%s is empty", run->inputs->setup.paths[0]);
+                        name);
+        return FAIL(error, SHOAL_BAD_DATA, "%s is empty", name);
     }
     if (!engine_new(run->call->job_options, &columns, &run->engine, error)) return false;
     if (run->resumed && !resume_engine(run, resumed, error)) return false;

@@ -15,7 +15,7 @@ static const double WAIT_SECONDS = 0.05;
 
 typedef struct Watch {
     Display display;
-    const char *path;
+    const char *path, *name;
     Source *source;
     Buffer pending; /* the start of a line that has not ended */
     uint64_t lines, results;
@@ -28,7 +28,7 @@ static bool show_line(Watch *watch, ShoalText line, Error *error) {
     Value *result = value_root(&arena);
     bool done = result_parse(line, result, error);
     if (done) watch->display.rows = value_find_number(result, "rows");
-    else error_prefix(error, "%s, line %" PRIu64, watch->path, watch->lines);
+    else error_prefix(error, "%s, line %" PRIu64, watch->name, watch->lines);
     if (!watch->results++) watch->display.first_rows = watch->display.rows;
     done = done && display_show(&watch->display, result, NULL, error);
     arena_free(&arena);
@@ -46,7 +46,7 @@ static bool show_lines(Watch *watch, size_t fresh, bool ended, Error *error) {
     pending->length = (size_t)(end - start);
     if (start != pending->data) memmove(pending->data, start, pending->length);
     if (pending->length >> 20 >= LONGEST_LINE_MB)
-        return FAIL(error, SHOAL_BAD_DATA, "%s has a line of over %d MB", watch->path,
+        return FAIL(error, SHOAL_BAD_DATA, "%s has a line of over %d MB", watch->name,
                     LONGEST_LINE_MB);
     return !ended || show_line(watch, (ShoalText){pending->data, pending->length}, error);
 }
@@ -76,7 +76,7 @@ static bool read_results(Watch *watch, Error *error) {
             !display_tick(&watch->display, error))
             return false;
         if (over && !followed)
-            return watch->results || FAIL(error, SHOAL_BAD_DATA, "%s has no results", watch->path);
+            return watch->results || FAIL(error, SHOAL_BAD_DATA, "%s has no results", watch->name);
         /* A followed file ends when it is rotated or truncated. */
         if (over && !open_source(watch, error)) return false;
     }
@@ -95,7 +95,7 @@ static bool check_call(const Call *call, const char *path, Error *error) {
 
 bool watch_command(Call *call, Error *error) {
     if (!call->word_count) call->words[call->word_count++] = "-";
-    Watch watch = {.path = call->words[0]};
+    Watch watch = {.path = call->words[0], .name = reader_path_name(call->words[0])};
     console_catch_signals();
     if (!check_call(call, watch.path, error) || !display_open(&watch.display, call, error))
         return false;

@@ -100,13 +100,17 @@ static bool prepare_input(Reader *reader, double deadline, Error *error) {
     return true;
 }
 
+const char *reader_path_name(const char *path) {
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
 bool reader_start_file(Reader *reader, double deadline, Error *error) {
     const ReaderSetup *setup = &reader->setup;
     Input *input = &reader->input;
     if (!input->source) {
         const char *path = setup->paths[reader->file];
         bool follow = setup->options->follow && reader->file + 1 == setup->path_count;
-        input->name = strcmp(path, "-") == 0 ? "standard input" : path;
+        input->name = reader_path_name(path);
         if (!source_open(path, setup->options, follow, &input->source, error)) return false;
     }
     if (prepare_input(reader, deadline, error)) return !reader->note.failed || FAIL_MEMORY(error);

@@ -46,6 +46,9 @@ typedef struct ReaderSetup {
     const atomic_bool *interrupted;
 } ReaderSetup;
 
+/* What messages call a path. */
+const char *reader_path_name(const char *path);
+
 /* Reads enough to know the columns. An empty input has none. What `setup` points to must last. */
 bool reader_open(const ReaderSetup *setup, Reader **reader, Error *error);
 void reader_close(Reader *reader);

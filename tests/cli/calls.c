@@ -28,9 +28,18 @@ Test(calls, bad_data_exits_1_and_names_the_cause) {
     assert_fails("shoal cluster absent.csv", 1, "absent.csv");
     assert_fails("printf 'x,y\\nNA,1\\n2,NA\\n' | shoal cluster", 1,
                  "every row has a missing value");
+    assert_fails("shoal cluster < /dev/null", 1, "standard input is empty");
+    assert_fails("shoal watch --report r.html < /dev/null", 1, "standard input has no results");
     assert_fails("shoal assign a.csv a.csv", 1, "a.csv: not a Shoal model");
     assert_fails("shoal cluster a.csv --save m >/dev/null; head -c 60 m > n; shoal assign n a.csv",
                  1, "truncated");
+}
+
+Test(calls, a_column_that_costs_many_rows_is_named) {
+    scratch_write("a.csv", "x,y\n1,2\n3,\n5,6\n7,\n");
+    ASSERT_CONTAINS(shell("shoal cluster a.csv").err, "column y is missing in 50% of the rows");
+    scratch_write("b.csv", "x,y\n1,2\n3,4\n5,6\n7,8\n9,\n");
+    cr_assert_null(strstr(shell("shoal cluster b.csv").err, "column y"));
 }
 
 Test(calls, an_output_never_replaces_an_input) {
