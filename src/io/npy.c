@@ -4,7 +4,9 @@
 #include "base/number.h"
 #include "io/timestamp.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -138,12 +140,17 @@ static bool convert_spaced(const NpyArray *array, const char *items, size_t step
 }
 
 /* A block of an array in Fortran order holds its rows one column after another. */
+static const char *item_at(const Block *block, const Layout *layout, size_t field, size_t row) {
+    const NpyArray *array = &layout->array;
+    size_t index = array->by_column ? field * (block->length / array->row_size) + row
+                                    : row * layout->field_count + field;
+    return block->bytes + index * array->item_size;
+}
+
 static bool convert_column(const Block *block, const Layout *layout, size_t field, size_t row,
                            size_t count, double *out, size_t stride) {
     const NpyArray *array = &layout->array;
-    size_t first = array->by_column ? field * (block->length / array->row_size) + row
-                                    : row * layout->field_count + field;
-    return convert_spaced(array, block->bytes + first * array->item_size,
+    return convert_spaced(array, item_at(block, layout, field, row),
                           array->by_column ? 1 : layout->field_count, count, out, stride);
 }
 
@@ -183,7 +190,14 @@ static ShoalText spell_cell(const Block *block, const Plan *plan, size_t row, si
                             char room[NUMBER_TEXT_SIZE]) {
     double number = NAN;
     convert_column(block, plan->layout, field, row, 1, &number, 1);
-    return spell(number, room);
+    char kind = plan->layout->array.kind;
+    if (kind == 'f' || fabs(number) < 1e15) return spell(number, room);
+    /* An id or a time in nanoseconds keeps the digits that a double would lose. */
+    uint64_t bits;
+    memcpy(&bits, item_at(block, plan->layout, field, row), sizeof bits);
+    int length = kind == 'i' ? snprintf(room, NUMBER_TEXT_SIZE, "%" PRId64, (int64_t)bits)
+                             : snprintf(room, NUMBER_TEXT_SIZE, "%" PRIu64, bits);
+    return (ShoalText){room, (size_t)length};
 }
 
 static void check_numbers(Block *block, const Plan *plan) {

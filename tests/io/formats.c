@@ -103,6 +103,17 @@ Test(npy, types_shapes_and_faults) {
     }
 }
 
+Test(npy, long_integers_keep_their_digits_in_rows_and_groups) {
+    static const int64_t ids[] = {INT64_C(1700000000000000001), -2};
+    Buffer file = npy("<i8", "False", "(1, 2)", ids, sizeof ids);
+    check_bytes(buffer_view(&file), "--by=x0 --records",
+                "x1|\n-2|1700000000000000001|1700000000000000001,-2\n");
+    buffer_free(&file);
+    file = npy("<u8", "False", "(1, 2)", ids, sizeof ids);
+    check_bytes(buffer_view(&file), "--columns=x0 --by=x1", "x0|\n1.7e+18|18446744073709551614|\n");
+    buffer_free(&file);
+}
+
 Test(npy, fortran_order) {
     Buffer file = npy("|i1", "True", "(3, 2)", "\1\2\3\4\5\6", 6);
     write_bytes("f.npy", buffer_view(&file));
