@@ -43,14 +43,21 @@ static inline uint64_t digest_file(const ReaderSetup *setup) {
     return digest;
 }
 
+enum { PATH_SIZE = 32 };
+
+static inline int memory_file(const char *prefix, const uint8_t *data, size_t size, char *path) {
+    int file = memfd_create("fuzz", 0);
+    if (write(file, prefix, strlen(prefix)) < 0 || (size && write(file, data, size) < 0)) abort();
+    snprintf(path, PATH_SIZE, "/dev/fd/%d", file);
+    return file;
+}
+
 /* The first byte picks the options; the rest follows `prefix` in the file. */
 static inline int fuzz_reading(const char *prefix, const char *group, const uint8_t *data,
                                size_t size) {
-    int file = size ? memfd_create("fuzz", 0) : -1;
-    if (file < 0) return 0;
-    if (write(file, prefix, strlen(prefix)) < 0 || write(file, data + 1, size - 1) < 0) abort();
-    char path[32];
-    snprintf(path, sizeof path, "/dev/fd/%d", file);
+    if (size == 0) return 0;
+    char path[PATH_SIZE];
+    int file = memory_file(prefix, data + 1, size - 1, path);
     ReadOptions options = {.on_bad_row = data[0] & 1 ? BAD_ROW_SKIP : BAD_ROW_FAIL};
     ReaderSetup setup = {
         .paths = &(const char *){path},
