@@ -46,18 +46,11 @@ const ShoalColumns *inputs_columns(const Run *run) {
 
 static ReadNeeds needs_of(const Run *run, const Resumed *resumed) {
     const Call *call = run->call;
-    const Settings *settings = &call->settings;
-    bool samples = run->method->keeps_records;
     bool chooses = call->read.columns || call->read.exclude;
-    return (ReadNeeds){
-        .numbers = !samples,
-        .texts = call->job->scope == FOR_STATS,
-        .records = samples || call->run.labels || call->run.out || run->label_sink,
-        .group = settings->by ? settings->by : settings->truth,
-        .time = settings->time,
-        .weight = settings->weight,
-        .fixed = run->resumed && !chooses && !samples ? resumed->columns : run->fixed_columns,
-    };
+    ReadNeeds needs = read_needs(run->method->name, &call->settings);
+    needs.records |= call->run.labels || call->run.out || run->label_sink;
+    needs.fixed = run->resumed && !chooses && needs.numbers ? resumed->columns : run->fixed_columns;
+    return needs;
 }
 
 void inputs_say_notes(Run *run) {

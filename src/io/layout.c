@@ -5,6 +5,7 @@
 #include "io/scan.h"
 #include "io/timestamp.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -108,11 +109,18 @@ static bool could_be_date(ShoalText cell) {
            timestamp_parse((ShoalText){cell.bytes, 8}, "%Y%m%d", '.', &seconds);
 }
 
+static bool is_too_long(ShoalText cell, double number) {
+    size_t end = 1;
+    while (end < cell.length && is_digit(cell.bytes[end])) end++;
+    return end == cell.length && fabs(number) >= LONG_INTEGER;
+}
+
 void field_observe(Field *field, ShoalText cell, const Head *head, Layout *layout) {
     if (missing_word(head->missing, cell)) return;
     double number;
     if (cell_spells_number(cell, '.', &number) || cell_spells_number(cell, ',', &number)) {
         field->numbers += !missing_number(head->missing, number);
+        field->too_long |= is_too_long(cell, number);
         field->dates += could_be_date(cell);
         return;
     }

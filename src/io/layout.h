@@ -6,6 +6,9 @@
 
 enum { LINE_LIMIT = 16 << 20, COLUMN_LIMIT = 100000 };
 
+/* From here on, one double stands for several whole numbers. */
+#define LONG_INTEGER 0x1p53
+
 /* Bytes that may be read, but mean nothing, on each side of any text that is parsed. */
 enum { MARGIN = 128 };
 
@@ -18,7 +21,8 @@ typedef struct Field {
     bool nameless;
     bool nests; /* a key that has held an object or an array */
     size_t numbers, texts;
-    size_t dates; /* of the numbers, those that could be dates, as 20240131 could */
+    size_t dates;  /* of the numbers, those that could be dates, as 20240131 could */
+    bool too_long; /* a whole number among them is past those that a double tells apart */
     ShoalText first_text;
     bool texts_differ;
     size_t figures;     /* of the texts, the numbers with a unit or a currency sign */

@@ -57,6 +57,20 @@ static bool name_columns(Layout *layout, size_t count, Error *error) {
     return layout->header || FAIL_MEMORY(error);
 }
 
+static void observe_long_integers(ShoalText head, Layout *layout) {
+    const NpyArray *array = &layout->array;
+    if (array->kind == 'f' || array->item_size != sizeof(uint64_t)) return;
+    size_t count = (head.length - layout->data_start) / sizeof(uint64_t);
+    for (size_t i = 0; i < MIN(count, array->rows * layout->field_count); i++) {
+        uint64_t bits;
+        memcpy(&bits, head.bytes + layout->data_start + i * sizeof bits, sizeof bits);
+        if (array->swapped) bits = __builtin_bswap64(bits);
+        double size = array->kind == 'i' ? fabs((double)(int64_t)bits) : (double)bits;
+        size_t field = array->by_column ? i / array->rows : i % layout->field_count;
+        layout->fields[field].too_long |= size >= LONG_INTEGER;
+    }
+}
+
 bool npy_detect(const Head *head, Layout *layout, Error *error) {
     const unsigned char *bytes = (const unsigned char *)head->text.bytes;
     size_t start = head->text.length > 6 && bytes[6] == 1 ? 10 : 12, length = 0;
@@ -82,7 +96,9 @@ bool npy_detect(const Head *head, Layout *layout, Error *error) {
     layout->array.rows = sizes[0];
     layout->array.row_size = sizes[1] * layout->array.item_size;
     layout->data_start = start + length;
-    return name_columns(layout, sizes[1], error);
+    if (!name_columns(layout, sizes[1], error)) return false;
+    observe_long_integers(head->text, layout);
+    return true;
 }
 
 /* ---- The rows ---- */

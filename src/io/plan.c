@@ -97,6 +97,12 @@ static void note_left_out(const Field *field, const Layout *layout, Buffer *note
     cell_show(field->first_text, note);
 }
 
+static void note_too_long(const Field *field, Buffer *note) {
+    buffer_text(note, note->length ? "\nread column " : "read column ");
+    cell_show(text_of(field->name), note);
+    buffer_text(note, " as text, so that its long whole numbers are told apart");
+}
+
 /* An empty column is harmless to statistics, but would cost a clusterer every row. */
 static size_t default_fields(const Layout *layout, const bool *taken, bool keeps_empty,
                              uint32_t *fields, Buffer *note) {
@@ -163,6 +169,10 @@ bool columns_choose(const Layout *layout, const ReaderSetup *setup, Arena *arena
     *columns = (ShoalColumns){.numbers = numbers, .texts = texts, .header = layout->header};
     for (size_t i = 0; i < count; i++) {
         const Field *field = &layout->fields[fields[i]];
+        if (needs->counts_values && field->too_long && !as_text[fields[i]]) {
+            as_text[fields[i]] = true;
+            note_too_long(field, note);
+        }
         if (needs->texts && (as_text[fields[i]] || field_type(field) == FIELD_TEXT))
             texts[columns->text_count++] = field->name;
         else numbers[columns->number_count++] = field->name;

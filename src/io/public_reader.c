@@ -51,22 +51,16 @@ static const char *const *keep_names(ShoalReader *reader, const char *const *nam
 }
 
 static ReadNeeds needs_of(ShoalReader *reader, const ShoalInput *input) {
-    const Settings *settings = &reader->settings;
     const ShoalColumns *columns = input->columns;
-    ShoalText method = text_of(settings->method);
-    bool samples = text_equal(method, text_of("sample"));
     if (columns)
         reader->fixed = (ShoalColumns){keep_names(reader, columns->numbers, columns->number_count),
                                        columns->number_count,
                                        keep_names(reader, columns->texts, columns->text_count),
                                        columns->text_count, keep(reader, columns->header)};
-    return (ReadNeeds){.numbers = !samples,
-                       .texts = text_equal(method, text_of("stats")),
-                       .records = samples || input->records,
-                       .group = settings->by ? settings->by : settings->truth,
-                       .time = settings->time,
-                       .weight = settings->weight,
-                       .fixed = columns && !samples ? &reader->fixed : NULL};
+    ReadNeeds needs = read_needs(reader->settings.method, &reader->settings);
+    needs.records |= input->records;
+    if (columns && needs.numbers) needs.fixed = &reader->fixed;
+    return needs;
 }
 
 static bool set_up(ShoalReader *reader, const ShoalInput *input, Error *error) {

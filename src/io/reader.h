@@ -23,11 +23,15 @@ extern const Option read_options[];
 typedef struct ReadNeeds {
     bool numbers; /* the chosen columns; by default all numeric ones but the three named below */
     bool texts;   /* a chosen column may hold text, which is otherwise an error */
+    bool counts_values; /* so whole numbers too long for a double are read as text */
     bool records;
     const char *group, *time, *weight; /* column names, or NULL */
     /* Exactly these columns, in this order, whatever the options say; or NULL. */
     const ShoalColumns *fixed;
 } ReadNeeds;
+
+/* What a method needs under these settings, before anything that its caller adds. */
+ReadNeeds read_needs(const char *method, const Settings *settings);
 
 typedef struct Reader Reader;
 

@@ -108,6 +108,8 @@ Test(npy, long_integers_keep_their_digits_in_rows_and_groups) {
     Buffer file = npy("<i8", "False", "(1, 2)", ids, sizeof ids);
     check_bytes(buffer_view(&file), "--by=x0 --records",
                 "x1|\n-2|1700000000000000001|1700000000000000001,-2\n");
+    write_bytes("ids.npy", buffer_view(&file));
+    ASSERT_CONTAINS(shell_ok("shoal stats ids.npy --stats top"), "1700000000000000001");
     buffer_free(&file);
     file = npy("<u8", "False", "(1, 2)", ids, sizeof ids);
     check_bytes(buffer_view(&file), "--columns=x0 --by=x1", "x0|\n1.7e+18|18446744073709551614|\n");

@@ -20,6 +20,15 @@ Test(command, a_large_offset_does_not_cancel) {
     expect(input, "--stats var --sites 2 --batch 1", "{'column':'t','var':0.25}");
 }
 
+Test(command, long_ids_are_told_apart) {
+    const char *csv = "id\n1700000000000000001\n1700000000000000002\n";
+    expect(csv, "--stats distinct", "{'column':'id','distinct':2}");
+    expect(csv, "--stats min", "{'column':'id','min':1.7e18}");
+    expect("{\"id\":-9007199254740992}\n{\"id\":-9007199254740993}\n", "--stats distinct",
+           "{'column':'id','distinct':2}");
+    expect("id\n1e20\n1.0e20\n", "--stats distinct", "{'column':'id','distinct':1}");
+}
+
 Test(command, missing_values_are_counted_apart) {
     expect("id,x\n1,4\n2,NA\n3,\n4,10\n", "--columns x --stats count,missing,mean",
            "{'column':'x','count':2,'missing':2,'mean':7}");
