@@ -114,7 +114,7 @@ static bool push(Run *run, size_t number, size_t count, Error *error) {
 /* Every input with rows stands at an edge. The one whose next row is earliest goes over it. */
 static bool cross(Run *run, size_t number, Edges edges, Error *error) {
     const Input *input = &run->inputs[number];
-    bool by_time = edges.time < INFINITY && input->block.times[input->used] >= edges.time;
+    bool by_time = input->block.times && input->block.times[input->used] >= edges.time;
     bool emits = by_time ? edges.time_emits : run->engine->window.tumbles;
     if (emits && run->engine->rows > run->emitted_rows && !run_emit(run, false, error))
         return false;
