@@ -17,6 +17,8 @@ enum {
     LEAST_VOTERS = 112,
     VOTERS_PER_CLUSTER = 12,
     SLOPE_PIECES = 16, /* for each cluster, to measure a slope */
+    DOUBT_PIECES = 8,  /* for each cluster, to overturn a finding of one */
+    FAR_FINER = 3,     /* times as many clusters, which must be clearer by CLARITY_LOYALTY */
     LEAST_ROWS = 10,   /* for each cluster, to trust clarity */
 };
 
@@ -35,6 +37,9 @@ enum {
 #define CLEAR_SILHOUETTE 0.55
 #define FAIR_SILHOUETTE 0.35
 #define GAUSSIAN_SLOPE 0.7
+
+/* More than cutting an even spread can gain in likelihood, for each column. */
+#define EVEN_GAIN 0.05
 
 /* What candidates are ranked by. */
 typedef enum Criterion { UNDECIDED, BY_LIKELIHOOD, BY_CLARITY, BY_ERROR } Criterion;
@@ -277,10 +282,21 @@ static bool climb(Contest *contest, double price, double ratio) {
     return true;
 }
 
-static bool enter_cut(Contest *contest, size_t k) {
+static bool enter_cut(Contest *contest, size_t k, double bonus) {
     size_t count = contest->search.pieces->count;
     ward_cut(contest->tree, count - k, count, contest->trial.groups);
-    return enter_rival(contest, count, 0);
+    return enter_rival(contest, count, bonus);
+}
+
+/* Ward's cuts have ragged borders, which can make clusters that overlap look no better than one.
+ * So refined cuts get a second chance. Leaves the best in the trial. */
+static bool doubt_one_cluster(Contest *contest) {
+    size_t count = contest->search.pieces->count;
+    contest->best_score += EVEN_GAIN * contest->judge.dimensions;
+    for (size_t k = 4; k * DOUBT_PIECES <= count; k *= 2)
+        if (!enter_cut(contest, k, 0)) return false;
+    memcpy(contest->trial.groups, contest->best->groups, count * sizeof *contest->trial.groups);
+    return pool_trial(contest, count);
 }
 
 /* The likelihood finds clusters that are round and apart, however unequal. On other data it cuts
@@ -290,7 +306,9 @@ static bool choose_criterion(Contest *contest) {
     const Summaries *pieces = contest->search.pieces;
     Separation separation;
     if (!judge_prune(&contest->judge, pieces, contest->tree, contest->trial.groups) ||
-        !enter_rival(contest, pieces->count, 0) || !measure_trial(contest, &separation))
+        !enter_rival(contest, pieces->count, 0) ||
+        (contest->best_count == 1 && !doubt_one_cluster(contest)) ||
+        !measure_trial(contest, &separation))
         return false;
     contest->criterion = BY_LIKELIHOOD;
     size_t likeliest = contest->best_count;
@@ -311,7 +329,8 @@ static bool choose_criterion(Contest *contest) {
     contest->k = MAX((size_t)most, 2);
     contest->best_score = -INFINITY;
     for (size_t k = 2; k <= contest->k; k = next_count(k))
-        if (!enter_cut(contest, k)) return false;
+        if (!enter_cut(contest, k, k > FAR_FINER * contest->best_count ? -CLARITY_LOYALTY : 0))
+            return false;
     return true;
 }
 
@@ -349,7 +368,7 @@ static bool seek_count(Contest *contest) {
                                : sqrt(too_low) * sqrt(too_high);
     }
     /* No price need give exactly k, but the tree always does. */
-    return enter_cut(contest, contest->k) && enter_incumbent(contest);
+    return enter_cut(contest, contest->k, 0) && enter_incumbent(contest);
 }
 
 bool search_count(const Search *search, size_t k, Finding *finding) {
