@@ -1,8 +1,10 @@
 /* Small inputs that clusterers are known to get wrong. */
+#include "base/buffer.h"
 #include "tests/affinity/run.h"
 #include "tests/support/shell.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 TestSuite(cases, .fini = finish);
@@ -130,4 +132,35 @@ Test(cases, a_few_rows_along_a_line_are_not_cut_at_chance_gaps) {
         whole += count_clusters() == 3;
     }
     cr_assert_geq(whole, 18);
+}
+
+static int clusters_in(Buffer *rows, const char *options) {
+    scratch_write("rows.csv", rows->data);
+    buffer_free(rows);
+    const char *count =
+        shell_ok("shoal cluster rows.csv %s --format json | jq '.clusters | length'", options);
+    return (int)strtol(count, NULL, 10);
+}
+
+Test(cases, a_stretched_cloud_is_not_cut_into_crumbs) {
+    Random random = {1};
+    Buffer rows = {0};
+    for (int i = 0; i < 8 * 5000; i++)
+        buffer_printf(&rows, "%.3f%c", (1 + i % 8) * random_normal(&random),
+                      i % 8 < 7 ? ',' : '\n');
+    cr_assert_leq(clusters_in(&rows, ""), 5);
+}
+
+Test(cases, clusters_that_overlap_are_not_taken_for_one) {
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        Random random = {seed};
+        Buffer rows = {0};
+        for (int i = 0; i < 5000; i++) {
+            uint64_t column = random_below(&random, 4), row = random_below(&random, 4);
+            double x = 3.5 * (double)column + random_normal(&random);
+            buffer_printf(&rows, "%.3f,%.3f\n", x, 3.5 * (double)row + random_normal(&random));
+        }
+        int count = clusters_in(&rows, "--sites 50 --batch 50");
+        cr_assert(count >= 14 && count <= 17, "seed %d gives %d", (int)seed, count);
+    }
 }

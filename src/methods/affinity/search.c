@@ -18,7 +18,6 @@ enum {
     VOTERS_PER_CLUSTER = 12,
     SLOPE_PIECES = 16, /* for each cluster, to measure a slope */
     DOUBT_PIECES = 8,  /* for each cluster, to overturn a finding of one */
-    FAR_FINER = 3,     /* times as many clusters, which must be clearer by CLARITY_LOYALTY */
     LEAST_ROWS = 10,   /* for each cluster, to trust clarity */
 };
 
@@ -38,8 +37,8 @@ enum {
 #define FAIR_SILHOUETTE 0.35
 #define GAUSSIAN_SLOPE 0.7
 
-/* More than cutting an even spread can gain in likelihood, for each column. */
-#define EVEN_GAIN 0.05
+/* The likelihood, for each column, that cutting an even spread into hexagons gains. */
+#define EVEN_GAIN 0.02
 
 /* What candidates are ranked by. */
 typedef enum Criterion { UNDECIDED, BY_LIKELIHOOD, BY_CLARITY, BY_ERROR } Criterion;
@@ -282,10 +281,10 @@ static bool climb(Contest *contest, double price, double ratio) {
     return true;
 }
 
-static bool enter_cut(Contest *contest, size_t k, double bonus) {
+static bool enter_cut(Contest *contest, size_t k) {
     size_t count = contest->search.pieces->count;
     ward_cut(contest->tree, count - k, count, contest->trial.groups);
-    return enter_rival(contest, count, bonus);
+    return enter_rival(contest, count, 0);
 }
 
 /* Ward's cuts have ragged borders, which can make clusters that overlap look no better than one.
@@ -294,7 +293,7 @@ static bool doubt_one_cluster(Contest *contest) {
     size_t count = contest->search.pieces->count;
     contest->best_score += EVEN_GAIN * contest->judge.dimensions;
     for (size_t k = 4; k * DOUBT_PIECES <= count; k *= 2)
-        if (!enter_cut(contest, k, 0)) return false;
+        if (!enter_cut(contest, k)) return false;
     memcpy(contest->trial.groups, contest->best->groups, count * sizeof *contest->trial.groups);
     return pool_trial(contest, count);
 }
@@ -329,8 +328,7 @@ static bool choose_criterion(Contest *contest) {
     contest->k = MAX((size_t)most, 2);
     contest->best_score = -INFINITY;
     for (size_t k = 2; k <= contest->k; k = next_count(k))
-        if (!enter_cut(contest, k, k > FAR_FINER * contest->best_count ? -CLARITY_LOYALTY : 0))
-            return false;
+        if (!enter_cut(contest, k)) return false;
     return true;
 }
 
@@ -368,7 +366,7 @@ static bool seek_count(Contest *contest) {
                                : sqrt(too_low) * sqrt(too_high);
     }
     /* No price need give exactly k, but the tree always does. */
-    return enter_cut(contest, contest->k, 0) && enter_incumbent(contest);
+    return enter_cut(contest, contest->k) && enter_incumbent(contest);
 }
 
 bool search_count(const Search *search, size_t k, Finding *finding) {

@@ -1,5 +1,7 @@
 #include "methods/affinity/separation.h"
 
+#include "base/random.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -48,23 +50,33 @@ static double squared_radius(const Summaries *clusters, size_t index, const doub
 
 /* `distances` holds the squared distance to each centre, and `radii` each cluster's squared radius.
  */
-static double silhouette_of(const double *distances, const double *radii, size_t count, size_t home,
-                            double own_radius) {
+static double silhouette_of(const double *distances, const double *radii, size_t count,
+                            size_t home) {
     double other = INFINITY;
     for (size_t i = 0; i < count; i++) {
         double distance = i == home ? INFINITY : distances[i] + radii[i];
         other = MIN(other, distance);
     }
-    double within = sqrt(distances[home] + radii[home] + own_radius),
-           between = sqrt(other + own_radius);
+    double within = sqrt(distances[home] + radii[home]), between = sqrt(other);
     return within == between ? 0 : (between - within) / MAX(within, between);
+}
+
+/* A point as far from a piece's mean as its rows are. The mean itself lies deeper inside its
+ * cluster than they do, and would make a cluster of every piece look clear. */
+static void make_probe(const Summaries *pieces, size_t index, double *probe) {
+    uint64_t signs = 0;
+    for (size_t column = 0; column < pieces->width; column++, signs >>= 1) {
+        if (column % 64 == 0) signs = hash_pair(index, column);
+        double deviation = sqrt(summary_errors(pieces, index)[column] / pieces->weights[index]);
+        probe[column] = summary_mean(pieces, index)[column] + (signs & 1 ? deviation : -deviation);
+    }
 }
 
 bool measure_separation(const Summaries *pieces, const uint32_t *groups, const Summaries *clusters,
                         const double *factors, SimdLevel simd, Separation *separation) {
     *separation = (Separation){0};
     size_t count = clusters->count;
-    double *radii = NEW(double, 2 * count);
+    double *radii = NEW(double, 2 * count + pieces->width);
     Nearest *nearest = nearest_new(summary_points(clusters, factors), simd);
     bool ok = radii && nearest;
     double total = summaries_weight(clusters), same = 0, kept = 0;
@@ -79,10 +91,11 @@ bool measure_separation(const Summaries *pieces, const uint32_t *groups, const S
     }
     for (size_t i = 0; separation->count > 1 && i < pieces->count; i++) {
         if (isinf(radii[groups[i]])) continue;
-        nearest_distances(nearest, summary_mean(pieces, i), radii + count);
-        separation->silhouette += pieces->weights[i] / total *
-                                  silhouette_of(radii + count, radii, count, groups[i],
-                                                squared_radius(pieces, i, factors));
+        double *distances = radii + count, *probe = distances + count;
+        make_probe(pieces, i, probe);
+        nearest_distances(nearest, probe, distances);
+        separation->silhouette +=
+            pieces->weights[i] / total * silhouette_of(distances, radii, count, groups[i]);
     }
     if (separation->count > 1)
         separation->clarity = separation->silhouette * (1 - same / (kept * kept)) *
