@@ -12,7 +12,7 @@ enum {
     GROUP = 4,              /* centres scored together */
     STRIP = 16,             /* centres measured together in double */
     WIDEST_TILE = 64,       /* rows scored together */
-    STRETCH_WORK = 1 << 20, /* multiplications worth handing to another thread */
+    STRETCH_WORK = 1 << 18, /* multiplications worth handing to another thread */
     MOST_CENTERS = 1 << 24  /* a centre's number must be exact in a float */
 };
 

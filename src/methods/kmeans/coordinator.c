@@ -8,8 +8,8 @@
 #include <string.h>
 
 enum {
-    ROWS_A_PIECE = 64, /* a solve is cheap beside this many new rows for each piece */
-    FEW_ROWS = 20000,  /* centres of fewer rows are rough, and are renewed sooner */
+    ROWS_A_PIECE = 128, /* a solve is cheap beside this many new rows for each piece */
+    FEW_ROWS = 20000,   /* centres of fewer rows are rough, and are renewed sooner */
 };
 
 /* The cost of a row changes by these factors before the centres are moved, or better ones sought.
@@ -20,6 +20,12 @@ enum {
 #define WORTH_A_JUMP 0.002
 /* A search may take as long as one Lloyd step of this many multiplications. */
 #define SEARCH_WORK 5e6
+
+/* Clusters are plain if their pieces keep PLAIN_ERROR of their error, and all but CROWDED of the
+ * weight has no other centre within APART standard deviations. */
+#define PLAIN_ERROR 0.9
+#define CROWDED 0.125
+#define APART 5.0
 
 static bool is_newest(const View *view, size_t part) {
     return part + 1 == view->part_count || view->parts[part + 1].site != view->parts[part].site;
@@ -125,6 +131,24 @@ static void number_by_arrival(const KmeansFit *fit, size_t piece_count, uint32_t
     }
 }
 
+static bool are_plain(const Clusters *clusters, double error_in_pieces) {
+    const Summaries *groups = &clusters->groups;
+    const double *factors = clusters->scale.factors;
+    if (error_in_pieces <= PLAIN_ERROR * pieces_error(groups, factors)) return false;
+    double room = CROWDED * summaries_weight(groups);
+    for (size_t at = 0; at < groups->count && room >= 0; at++) {
+        double variance =
+            summary_error(groups, at, factors) / groups->weights[at] / (double)groups->width;
+        bool crowded = false;
+        for (size_t other = 0; other < groups->count && !crowded; other++)
+            crowded = other != at &&
+                      squared_distance(summary_mean(groups, at), summary_mean(groups, other),
+                                       factors, groups->width) < APART * APART * variance;
+        if (crowded) room -= groups->weights[at];
+    }
+    return room >= 0;
+}
+
 static KmeansFit room_for_fit(Arena *arena, size_t k, const Summaries *pieces) {
     return (KmeansFit){.centers = ARENA_NEW(arena, double, (k * pieces->width)),
                        .labels = ARENA_NEW(arena, uint32_t, pieces->count)};
@@ -148,7 +172,9 @@ static bool solve_pieces(KmeansModel *model, const Context *context, const View 
     number_by_arrival(&solve.fit, pieces->count, numbers);
     model->solved_rows = view->rows;
     Grouping grouping = {pieces, solve.fit.labels, .group_count = solve.fit.count};
-    return clusters_update(&model->clusters, context, &grouping, view->rows, error);
+    if (!clusters_update(&model->clusters, context, &grouping, view->rows, error)) return false;
+    model->guide.plain = are_plain(&model->clusters, solve.error);
+    return true;
 }
 
 static bool solve_view(KmeansModel *model, const Context *context, const View *view, bool settle,

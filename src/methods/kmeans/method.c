@@ -103,6 +103,7 @@ static bool pack_model(const Context *context, const void *state, Buffer *out, E
     packed.n_guide = model->guide.count * context->columns.number_count;
     packed.guide = model->guide.centers;
     packed.guide_cost = model->guide.cost;
+    packed.guide_plain = model->guide.plain;
     packed.solved_rows = model->solved_rows;
     packed.searched_rows = model->searched_rows;
     packed.searched_cost = model->searched_cost;
@@ -124,6 +125,7 @@ static bool restore(KmeansModel *model, size_t width, const Shoal__PackedKmeans 
     }
     guide->count = packed->n_guide / width;
     guide->cost = packed->guide_cost;
+    guide->plain = packed->guide_plain;
     model->solved_rows = packed->solved_rows;
     model->searched_rows = packed->searched_rows;
     model->searched_cost = packed->searched_cost;

@@ -5,7 +5,9 @@
 #include "methods/kmeans/site.h"
 
 #include "base/random.h"
+#include "methods/kmeans/survey.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,18 +33,19 @@ size_t report_budget(const Settings *settings) {
 }
 
 /* The panes of a window cut the rows in different places, so each needs fewer pieces. */
-static size_t pane_budget(const Context *context) {
+static size_t pane_budget(const Context *context, const Guide *guide) {
     const Settings *settings = &context->settings;
     bool slides = (settings->window.rows || settings->window.seconds > 0) && !settings->tumble;
     if (settings->summaries || !slides) return report_budget(settings);
+    if (guide->plain) return MAX(settings->k + settings->k / 4 + 8, 32);
     size_t budget = MAX(2 * settings->k + 8, 64);
     return context->columns.number_count <= FEW_COLUMNS ? 5 * budget / 2 : budget;
 }
 
 /* Every row is measured against every piece. Once a stream is long, its pieces are well placed,
  * and fewer do. */
-static size_t stream_budget(const Context *context, const Summaries *pieces) {
-    size_t budget = pane_budget(context), fewer = MAX(2 * context->settings.k + 16, 64);
+static size_t stream_budget(const Context *context, const Guide *guide, const Summaries *pieces) {
+    size_t budget = pane_budget(context, guide), fewer = MAX(2 * context->settings.k + 16, 64);
     bool is_long = summaries_weight(pieces) >= (double)(LONG_STREAM * budget);
     bool may_shrink = !context->settings.summaries && pieces->width > FEW_COLUMNS;
     return is_long && may_shrink ? MIN(budget, fewer) : budget;
@@ -104,7 +107,7 @@ static bool guide_from(Guide *guide, const Context *context, const Summaries *pi
 bool guide_set(Guide *guide, const Context *context, const Summaries *pieces,
                const Clusters *clusters) {
     const double *factors = clusters->scale.factors;
-    size_t budget = pane_budget(context);
+    size_t budget = pane_budget(context, guide);
     if (pieces->count <= budget + budget / 6)
         return guide_from(guide, context, pieces, clusters, factors);
     Summaries fewer = {.width = pieces->width};
@@ -115,20 +118,13 @@ bool guide_set(Guide *guide, const Context *context, const Summaries *pieces,
     return done;
 }
 
-/* Rows, each with its seed and its squared distance to it. */
-typedef struct Covered {
-    const double *rows;
-    size_t count;
-    uint32_t *seeds;
-    double *distances;
-} Covered;
-
 typedef struct Cover {
     const Context *context;
     const double *factors;
     size_t width, budget;
     size_t own_count, seed_count; /* the first seeds are the summary's pieces */
     Covered all;
+    Survey survey; /* of `all`, kept up to date */
     Random random;
     Arena arena;
 } Cover;
@@ -146,22 +142,19 @@ static bool search(const Cover *cover, const double *seeds, size_t count, const 
                         covered->distances);
 }
 
-/* The cost of the complete rows, and unless `complete` is NULL their number. */
-static double cost_of(const Covered *covered, size_t *complete) {
-    enum { LANES = 8 };
-    const double *distances = covered->distances;
-    double sums[LANES] = {0}, cost = 0;
-    size_t row = 0, count = 0;
-    for (; row + LANES <= covered->count; row += LANES)
-#pragma omp simd
-        for (size_t lane = 0; lane < LANES; lane++)
-            sums[lane] += distances[row + lane] > 0 ? distances[row + lane] : 0;
-    for (; row < covered->count; row++) cost += distances[row] > 0 ? distances[row] : 0;
-    for (size_t lane = 0; lane < LANES; lane++) cost += sums[lane];
-    for (row = 0; complete && row < covered->count; row++)
-        count += covered->seeds[row] != NO_CENTER;
-    if (complete) *complete = count;
-    return cost;
+static bool survey_all(Cover *cover) {
+    return survey_take(&cover->survey, &cover->all, cover->seed_count, cover->context->pool);
+}
+
+/* A new seed that no row has taken. */
+static bool is_idle(const Cover *cover, size_t seed) {
+    return seed >= cover->own_count && cover->survey.first_rows[seed] == NO_ROW;
+}
+
+static size_t count_busy_seeds(const Cover *cover) {
+    size_t count = 0;
+    for (size_t seed = 0; seed < cover->seed_count; seed++) count += !is_idle(cover, seed);
+    return count;
 }
 
 /* Draws up to `wanted` rows at even steps through the cost, which must be positive. */
@@ -197,8 +190,8 @@ static bool add_seeds(Cover *cover, const Covered *covered, const Covered *rival
     return done;
 }
 
-/* Renumbers the seeds, without the new ones that have no row. */
-static bool drop_idle_seeds(Cover *cover) {
+/* Numbers the new seeds in the order of their first rows, without the idle ones. */
+static bool order_seeds(Cover *cover) {
     uint32_t *numbers = NEW(uint32_t, cover->seed_count), *seeds = cover->all.seeds;
     if (!numbers) return false;
     for (uint32_t seed = 0; seed < cover->seed_count; seed++)
@@ -210,7 +203,7 @@ static bool drop_idle_seeds(Cover *cover) {
         seeds[row] = numbers[seeds[row]];
     }
     free(numbers);
-    return true;
+    return survey_all(cover);
 }
 
 /* Goes on until there are `target` seeds, or every row is one. */
@@ -220,35 +213,48 @@ static bool seed_all(Cover *cover, size_t target) {
     size_t at_once = (target - cover->seed_count + ROUNDS - 1) / ROUNDS;
     size_t enough = MAX(target - at_once / 2, cover->context->settings.k);
     for (size_t round = 0; cover->seed_count < enough && round < 2 * target; round++) {
-        double cost = cost_of(&cover->all, NULL);
+        double cost = cover->survey.cost;
         if (!(cost > 0)) break;
-        if (!add_seeds(cover, &cover->all, &rival, cost, at_once) || !drop_idle_seeds(cover))
+        if (!add_seeds(cover, &cover->all, &rival, cost, at_once) || !order_seeds(cover))
             return false;
     }
     return true;
 }
 
+/* Counts the rows beyond `reach`, and lists them unless `places` is NULL. */
+static size_t find_strays(const Cover *cover, double reach, size_t *places) {
+    size_t count = 0;
+    for (size_t first = 0; first < cover->all.count; first += SURVEY_ROWS) {
+        if (cover->survey.patches[first / SURVEY_ROWS].farthest <= reach) continue;
+        for (size_t row = first; row < MIN(first + SURVEY_ROWS, cover->all.count); row++) {
+            if (!(cover->all.distances[row] > reach)) continue;
+            if (places) places[count] = row;
+            count++;
+        }
+    }
+    return count;
+}
+
 /* Gives far rows seeds of their own, so that a small or new cluster is not lost in another. */
-static bool seed_strays(Cover *cover, double cost, size_t complete) {
+static bool seed_strays(Cover *cover) {
     const Covered *all = &cover->all;
-    size_t width = cover->width, count = 0;
-    double reach = (1 + STRAY / sqrt((double)width)) * cost / (double)complete;
-    for (size_t row = 0; row < all->count; row++) count += all->distances[row] > reach;
+    size_t width = cover->width;
+    double cost = cover->survey.cost, left = 0;
+    double reach = (1 + STRAY / sqrt((double)width)) * cost / (double)cover->survey.complete;
+    size_t count = find_strays(cover, reach, NULL);
     if (count == 0) return true;
     double *rows = ARENA_NEW(&cover->arena, double, (count * width));
     size_t *places = ARENA_NEW(&cover->arena, size_t, count);
     Covered strays, rival;
     if (!make_covered(cover, &strays, rows, count) || !make_covered(cover, &rival, rows, count))
         return false;
-    for (size_t row = 0, at = 0; at < count; row++) {
-        if (!(all->distances[row] > reach)) continue;
-        memcpy(rows + at * width, all->rows + row * width, width * sizeof *rows);
-        strays.seeds[at] = all->seeds[row];
-        strays.distances[at] = all->distances[row];
-        places[at++] = row;
+    find_strays(cover, reach, places);
+    for (size_t at = 0; at < count; at++) {
+        memcpy(rows + at * width, all->rows + places[at] * width, width * sizeof *rows);
+        strays.seeds[at] = all->seeds[places[at]];
+        left += strays.distances[at] = all->distances[places[at]];
     }
     /* A seed for each share of the cost that one piece has, so chance strays get few. */
-    double left = cost_of(&strays, NULL);
     size_t wanted =
         (size_t)fmin(ceil(left / cost * (double)cover->budget), (double)cover->budget / 8 + 1);
     if (!add_seeds(cover, &strays, &rival, left, wanted)) return false;
@@ -256,46 +262,48 @@ static bool seed_strays(Cover *cover, double cost, size_t complete) {
         all->seeds[places[at]] = strays.seeds[at];
         all->distances[places[at]] = strays.distances[at];
     }
-    return true;
+    return survey_all(cover);
 }
 
-/* A new piece starts, weightless, at its first row, so the mean of equal rows is exact. */
+/* A new piece starts, weightless, at its first row, so the mean of equal rows is exact. Those of
+ * idle seeds go again at the end. */
 static bool absorb(Cover *cover, Summaries *pieces) {
     const Covered *all = &cover->all;
-    if (!drop_idle_seeds(cover)) return false;
-    for (size_t row = 0; pieces->count < cover->seed_count; row++)
-        if (all->seeds[row] == pieces->count &&
-            !summaries_add_row(pieces, all->rows + row * cover->width, 0))
-            return false;
-    return summaries_absorb(pieces, cover->context, all->rows, all->count, all->seeds,
-                            all->distances, cover->factors);
+    if (!summaries_reserve(pieces, cover->seed_count)) return false;
+    while (pieces->count < cover->seed_count) {
+        size_t row = is_idle(cover, pieces->count) ? 0 : cover->survey.first_rows[pieces->count];
+        if (!summaries_add_row(pieces, all->rows + row * cover->width, 0)) return false;
+    }
+    bool done = summaries_absorb(pieces, cover->context, all->rows, all->count, all->seeds,
+                                 all->distances, cover->factors);
+    summaries_decay(pieces, 1, DBL_MIN);
+    return done;
 }
 
 /* One Lloyd step for the new seeds, which as single rows cut the data in poor places. */
 static bool settle_seeds(Cover *cover, const Summaries *pieces) {
     Summaries moved = {.width = cover->width};
     bool done = summaries_add_all(&moved, pieces, 1) && absorb(cover, &moved) &&
-                search(cover, moved.means, moved.count, &cover->all);
+                search(cover, moved.means, moved.count, &cover->all) && survey_all(cover);
     summaries_free(&moved);
     return done;
 }
 
 static bool improve(Cover *cover, const Summaries *pieces, double expected) {
-    size_t complete, budget = cover->budget, k = cover->context->settings.k;
-    double cost = cost_of(&cover->all, &complete);
-    bool misfit = cost > MISFIT * expected * (double)complete;
-    if (misfit || cover->seed_count < MAX(budget - budget / 4, k)) {
-        if (!seed_all(cover, misfit ? cover->seed_count + budget : budget)) return false;
-        if (!settle_seeds(cover, pieces)) return false;
-        cost = cost_of(&cover->all, NULL);
+    const Survey *survey = &cover->survey;
+    size_t budget = cover->budget, k = cover->context->settings.k;
+    bool misfit = survey->cost > MISFIT * expected * (double)survey->complete;
+    bool reseeds = misfit || count_busy_seeds(cover) < MAX(budget - budget / 4, k);
+    if (reseeds &&
+        !(order_seeds(cover) && seed_all(cover, misfit ? cover->seed_count + budget : budget) &&
+          settle_seeds(cover, pieces)))
+        return false;
+    for (size_t round = 0; round < 2 * (size_t)ROUNDS && survey->cost > 0; round++) {
+        double before = survey->cost;
+        if (!seed_strays(cover)) return false;
+        if (survey->cost > (1 - STRAY_SAVING) * before) break;
     }
-    for (size_t round = 0; round < 2 * (size_t)ROUNDS && cost > 0; round++) {
-        double before = cost;
-        if (!seed_strays(cover, cost, complete)) return false;
-        cost = cost_of(&cover->all, NULL);
-        if (cost > (1 - STRAY_SAVING) * before) break;
-    }
-    return true;
+    return !reseeds || order_seeds(cover);
 }
 
 static bool cover_rows(Cover *cover, Summaries *pieces, Guide start) {
@@ -305,13 +313,13 @@ static bool cover_rows(Cover *cover, Summaries *pieces, Guide start) {
         if (row_is_complete(values, cover->width)) start = (Guide){(double *)values, .count = 1};
     }
     cover->seed_count = start.count;
-    return search(cover, start.centers, start.count, all) && drop_idle_seeds(cover) &&
+    return search(cover, start.centers, start.count, all) && survey_all(cover) &&
            improve(cover, pieces, start.cost) && absorb(cover, pieces);
 }
 
 bool pieces_add(Summaries *pieces, const Context *context, const Guide *guide,
                 const Clusters *clusters, const double *factors, const Batch *batch) {
-    size_t budget = stream_budget(context, pieces), count = batch->rows.count;
+    size_t budget = stream_budget(context, guide, pieces), count = batch->rows.count;
     if (pieces->count + count <= budget)
         return summaries_add_rows(pieces, batch->rows.numbers, count);
     Cover cover = {
@@ -320,14 +328,20 @@ bool pieces_add(Summaries *pieces, const Context *context, const Guide *guide,
         .width = pieces->width,
         .budget = budget,
         .own_count = pieces->count,
+        /* Not cleared, which would take their lines from the other cores' caches. */
+        .all = {batch->rows.numbers, count, reallocarray(NULL, count, sizeof(uint32_t)),
+                reallocarray(NULL, count, sizeof(double))},
         .random = {hash_pair(context->settings.seed, batch->first_row)},
     };
     Guide own = {0};
-    bool done = make_covered(&cover, &cover.all, batch->rows.numbers, count) &&
+    bool done = cover.all.seeds && cover.all.distances &&
                 guide_from(&own, context, pieces, clusters, factors) &&
                 cover_rows(&cover, pieces, own.count ? own : *guide) &&
                 pieces_limit(pieces, context, budget, factors);
     free(own.centers);
+    free(cover.all.seeds);
+    free(cover.all.distances);
+    survey_free(&cover.survey);
     arena_free(&cover.arena);
     return done;
 }

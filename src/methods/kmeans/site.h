@@ -8,6 +8,7 @@ typedef struct Guide {
     double *centers;
     size_t count, capacity; /* in centres, and in numbers */
     double cost;            /* what a new row should cost against them */
+    bool plain;             /* the clusters are round and apart, so more pieces would tell little */
 } Guide;
 
 /* The pieces that a report, or a summary of a whole stream, aims at. */
