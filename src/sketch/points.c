@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FEW_POINTS = 64, DIGIT_BITS = 8, RADIX = 1 << DIGIT_BITS };
+enum { FEW_POINTS = 32, MOST_DIGIT_BITS = 13 };
 
 bool points_append(Points *points, Point point) {
     if (points->count == points->capacity &&
@@ -33,51 +33,48 @@ static void insertion_sort(Point *items, size_t count) {
     }
 }
 
-/* The bits in which the points differ; 0 if they are in order already. */
-static uint64_t unsorted_bits(const Point *items, size_t count) {
-    uint64_t differing = 0;
-    bool sorted = true;
-    for (size_t i = 1; i < count; i++) {
-        differing |= sort_key(items[i].value) ^ sort_key(items[0].value);
-        sorted &= items[i - 1].value <= items[i].value;
+/* A radix sort from the top, with a digit wide enough to leave about one point in each bucket,
+ * whatever the offset and scale. It leaves small buckets unsorted. Each level takes five bits or
+ * more, so it recurses at most thirteen deep. */
+static bool sort_roughly(Point *items, Point *spare, size_t count) {
+    uint64_t low = UINT64_MAX, high = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = sort_key(items[i].value);
+        low = MIN(low, key);
+        high = MAX(high, key);
     }
-    return sorted ? 0 : differing;
-}
-
-/* A radix sort from the top, eight differing bits at a time, so that it ends after a few passes
- * whatever the offset and scale. It recurses at most eight deep. */
-static void radix_sort(Point *items, Point *spare, size_t count) {
-    if (count <= FEW_POINTS / 2) {
-        insertion_sort(items, count);
-        return;
-    }
-    uint64_t differing = unsorted_bits(items, count);
-    if (!differing) return;
-    int shift = MAX(64 - DIGIT_BITS - __builtin_clzll(differing), 0);
-    uint32_t ends[RADIX] = {0}, start = 0;
-    for (size_t i = 0; i < count; i++) ends[sort_key(items[i].value) >> shift & (RADIX - 1)]++;
-    for (size_t digit = 0; digit < RADIX; digit++) {
+    if (low == high) return true;
+    int bits = MIN(64 - __builtin_clzll(count), MOST_DIGIT_BITS);
+    int shift = MAX(64 - bits - __builtin_clzll(high - low), 0);
+    size_t buckets = ((high - low) >> shift) + 1;
+    uint32_t *ends = NEW(uint32_t, buckets), start = 0;
+    if (!ends) return false;
+    for (size_t i = 0; i < count; i++) ends[(sort_key(items[i].value) - low) >> shift]++;
+    for (size_t digit = 0; digit < buckets; digit++) {
         uint32_t size = ends[digit];
         ends[digit] = start;
         start += size;
     }
     for (size_t i = 0; i < count; i++)
-        spare[ends[sort_key(items[i].value) >> shift & (RADIX - 1)]++] = items[i];
+        spare[ends[(sort_key(items[i].value) - low) >> shift]++] = items[i];
     memcpy(items, spare, count * sizeof *items);
+    bool done = true;
     start = 0;
-    for (size_t digit = 0; digit < RADIX; start = ends[digit++])
-        if (ends[digit] - start > 1) radix_sort(items + start, spare, ends[digit] - start);
+    for (size_t digit = 0; done && digit < buckets; start = ends[digit++])
+        if (ends[digit] - start > FEW_POINTS / 2)
+            done = sort_roughly(items + start, spare, ends[digit] - start);
+    free(ends);
+    return done;
 }
 
 bool points_sort(Points *points) {
-    if (points->count <= FEW_POINTS) {
-        insertion_sort(points->items, points->count);
-        return true;
+    if (points->count > FEW_POINTS) {
+        Point *spare = reallocarray(NULL, points->count, sizeof *spare);
+        bool done = spare && sort_roughly(points->items, spare, points->count);
+        free(spare);
+        if (!done) return false;
     }
-    Point *spare = reallocarray(NULL, points->count, sizeof *spare);
-    if (!spare) return false;
-    radix_sort(points->items, spare, points->count);
-    free(spare);
+    insertion_sort(points->items, points->count);
     return true;
 }
 

@@ -16,6 +16,7 @@ enum {
     RUN_RATIO = 4,    /* each run is this much heavier than the next */
     MOST_RUNS = 12,
     VALUES_AT_ONCE = 128,
+    YOUNG_WAITING = 16384,
 };
 #define GAP_NARROWING 0.985
 
@@ -28,8 +29,6 @@ typedef struct Strata {
 enum { STRATA_NUMBERS = sizeof(Strata) / sizeof(double) };
 
 typedef struct Digest {
-    size_t waiting_count;
-    double waiting[VALUES_AT_ONCE];
     Strata strata;
     Points runs[MOST_RUNS]; /* the heaviest first */
     size_t run_count;
@@ -188,14 +187,31 @@ static bool count_in_strata(Quantiles *sketch, const double *values, size_t coun
     return sketch->pending.count <= PENDING_LIMIT || flush(sketch);
 }
 
-bool quantiles_add_one(Quantiles *sketch, double value, size_t exact_limit, SimdLevel simd) {
-    Digest *digest = sketch->digest;
-    if (!digest) return isnan(value) || pend(sketch, (Point){value, 1}, exact_limit);
-    digest->waiting[digest->waiting_count] = value;
-    digest->waiting_count += !isnan(value);
-    if (digest->waiting_count < VALUES_AT_ONCE) return true;
-    digest->waiting_count = 0;
-    return count_in_strata(sketch, digest->waiting, VALUES_AT_ONCE, 1, simd);
+static bool resize_waiting(Waiting *waiting, size_t capacity) {
+    if (capacity == waiting->capacity) return true;
+    double *values = reallocarray(waiting->values, capacity, sizeof *values);
+    if (values) *waiting = (Waiting){values, waiting->count, capacity};
+    return values;
+}
+
+/* A power of two, so that a sketch which was saved fills up when one that was not does. */
+static size_t waiting_room(size_t count) {
+    return count < 2 ? 2 : (size_t)1 << (64 - __builtin_clzll(count - 1));
+}
+
+bool quantiles_wait(Quantiles *sketch, double value, size_t exact_limit, SimdLevel simd) {
+    Waiting *waiting = &sketch->waiting;
+    if (isnan(value)) return true;
+    if (waiting->count >= (sketch->digest ? VALUES_AT_ONCE : MAX(exact_limit, YOUNG_WAITING))) {
+        if (!quantiles_add(sketch, waiting->values, waiting->count, 1, PENDING_LIMIT, simd))
+            return false;
+        waiting->count = 0;
+    }
+    if (!resize_waiting(waiting,
+                        MAX(waiting_room(waiting->count + 1), sketch->digest ? VALUES_AT_ONCE : 0)))
+        return false;
+    waiting->values[waiting->count++] = value;
+    return true;
 }
 
 bool quantiles_add(Quantiles *sketch, const double *values, size_t count, size_t stride,
@@ -216,28 +232,42 @@ bool quantiles_add(Quantiles *sketch, const double *values, size_t count, size_t
 
 bool quantiles_read(const Quantiles *sketch, Points *sorted) {
     const Digest *digest = sketch->digest;
+    const Waiting *waiting = &sketch->waiting;
     size_t count = sketch->pending.count;
-    if (!RESERVE(sorted->items, sorted->capacity, count)) return false;
+    if (!RESERVE(sorted->items, sorted->capacity, count + waiting->count)) return false;
     if (count) memcpy(sorted->items, sketch->pending.items, count * sizeof(Point));
-    sorted->count = count;
+    for (size_t i = 0; i < waiting->count; i++)
+        sorted->items[count + i] = (Point){waiting->values[i], 1};
+    sorted->count = count + waiting->count;
     if (digest && !append_held(&digest->strata, sorted)) return false;
-    for (size_t i = 0; digest && i < digest->waiting_count; i++)
-        if (!points_append(sorted, (Point){digest->waiting[i], 1})) return false;
     if (!points_sort(sorted) || (digest && !merge_runs(digest, sorted))) return false;
     if (sketch->fade.growth > 0) points_scale(sorted, 1 / fade_unit(sketch->fade));
     return true;
 }
 
-bool quantiles_merge(Quantiles *into, const Quantiles *from, double weight, size_t exact_limit) {
-    double factor = weight * fade_unit(into->fade);
-    if (!from->digest) {
-        factor /= fade_unit(from->fade);
-        for (size_t i = 0; i < from->pending.count; i++) {
-            Point point = from->pending.items[i];
-            if (!pend(into, (Point){point.value, point.weight * factor}, exact_limit)) return false;
-        }
+/* Of a sketch that still has every value. They go on waiting if there is room. */
+static bool merge_young(Quantiles *into, const Quantiles *from, double factor, size_t exact_limit) {
+    for (size_t i = 0; i < from->pending.count; i++) {
+        Point point = from->pending.items[i];
+        if (!pend(into, (Point){point.value, point.weight * factor}, exact_limit)) return false;
+    }
+    const Waiting *more = &from->waiting;
+    size_t count = into->waiting.count + more->count;
+    if (more->count && factor == 1 && !into->digest && count <= MAX(exact_limit, YOUNG_WAITING)) {
+        if (!resize_waiting(&into->waiting, waiting_room(count))) return false;
+        memcpy(into->waiting.values + into->waiting.count, more->values,
+               more->count * sizeof(double));
+        into->waiting.count = count;
         return true;
     }
+    for (size_t i = 0; i < more->count; i++)
+        if (!pend(into, (Point){more->values[i], factor}, exact_limit)) return false;
+    return true;
+}
+
+bool quantiles_merge(Quantiles *into, const Quantiles *from, double weight, size_t exact_limit) {
+    double factor = weight * fade_unit(into->fade);
+    if (!from->digest) return merge_young(into, from, factor / fade_unit(from->fade), exact_limit);
     Points run = {0};
     bool ok = quantiles_read(from, &run);
     points_scale(&run, factor);
@@ -266,6 +296,7 @@ void quantiles_free(Quantiles *sketch) {
     for (size_t i = 0; sketch->digest && i < sketch->digest->run_count; i++)
         points_free(&sketch->digest->runs[i]);
     free(sketch->digest);
+    free(sketch->waiting.values);
     points_free(&sketch->pending);
     *sketch = (Quantiles){0};
 }
@@ -296,12 +327,12 @@ QuantilesState *quantiles_pack(const Quantiles *sketch, Arena *arena) {
     quantiles_state__init(state);
     state->fade = sketch->fade.growth;
     state->pending = pack_points(&sketch->pending, arena);
+    state->waiting = sketch->waiting.values;
+    state->n_waiting = sketch->waiting.count;
     if (!digest) return state;
     state->random = digest->random.state;
     state->strata = (double *)&digest->strata;
     state->n_strata = STRATA_NUMBERS;
-    state->waiting = digest->waiting;
-    state->n_waiting = digest->waiting_count;
     state->runs = ARENA_NEW(arena, PointsState *, digest->run_count);
     for (size_t i = 0; state->runs && i < digest->run_count; i++)
         state->runs[state->n_runs++] = pack_points(&digest->runs[i], arena);
@@ -325,6 +356,17 @@ static bool unpack_points(Points *points, const PointsState *state, bool sorted,
     return true;
 }
 
+static bool unpack_waiting(Waiting *waiting, const QuantilesState *state, Error *error) {
+    if (state->n_waiting && !resize_waiting(waiting, waiting_room(state->n_waiting)))
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < state->n_waiting; i++) {
+        if (!point_is_valid((Point){state->waiting[i], 1}))
+            return FAIL_DAMAGED(error, "a percentile sketch");
+        waiting->values[waiting->count++] = state->waiting[i];
+    }
+    return true;
+}
+
 static bool strata_are_valid(const Strata *strata) {
     for (size_t i = 0; i < STRATA; i++)
         if (!point_is_valid(strata->held[i]) || !weight_is_valid(strata->gaps[i]) ||
@@ -336,20 +378,15 @@ static bool strata_are_valid(const Strata *strata) {
 bool quantiles_unpack(Quantiles *sketch, const QuantilesState *state, Error *error) {
     sketch->fade.growth = state->fade;
     if (!fade_is_valid(sketch->fade) || state->n_runs > MOST_RUNS ||
-        state->n_waiting >= VALUES_AT_ONCE ||
         state->n_strata != (state->n_runs ? STRATA_NUMBERS : 0))
         return FAIL_DAMAGED(error, "a percentile sketch");
     if (!unpack_points(&sketch->pending, state->pending, false, error)) return false;
+    if (!unpack_waiting(&sketch->waiting, state, error)) return false;
     if (!state->n_runs) return true;
     Digest *digest = sketch->digest = NEW(Digest, 1);
     if (!digest) return FAIL_MEMORY(error);
     digest->random.state = state->random;
     digest->run_count = state->n_runs;
-    for (; digest->waiting_count < state->n_waiting; digest->waiting_count++) {
-        double value = digest->waiting[digest->waiting_count] =
-            state->waiting[digest->waiting_count];
-        if (!point_is_valid((Point){value, 1})) return FAIL_DAMAGED(error, "a percentile sketch");
-    }
     memcpy(&digest->strata, state->strata, sizeof digest->strata);
     for (size_t i = 0; i < state->n_runs; i++)
         if (!unpack_points(&digest->runs[i], state->runs[i], true, error)) return false;

@@ -14,10 +14,19 @@
 #include "sketch/points.h"
 #include "sketch/sketch.pb-c.h"
 
+#include <math.h>
+
+/* Values that each weigh 1. */
+typedef struct Waiting {
+    double *values;
+    size_t count, capacity;
+} Waiting;
+
 /* Start from {0}. */
 typedef struct Quantiles {
-    Points pending;        /* in no order */
-    struct Digest *digest; /* NULL while every value is in `pending` */
+    Points pending; /* in no order */
+    Waiting waiting;
+    struct Digest *digest; /* NULL while every value is pending or waiting */
     Fade fade;
 } Quantiles;
 
@@ -26,9 +35,21 @@ typedef struct Quantiles {
 bool quantiles_add(Quantiles *sketch, const double *values, size_t count, size_t stride,
                    size_t exact_limit, SimdLevel simd);
 
+/* Adds a value for which `waiting` has no room. */
+bool quantiles_wait(Quantiles *sketch, double value, size_t exact_limit, SimdLevel simd);
+
 /* For a sketch that never decays, and is one of many: the value waits for others, so as not to
- * visit cold strata alone. */
-bool quantiles_add_one(Quantiles *sketch, double value, size_t exact_limit, SimdLevel simd);
+ * visit cold strata alone. A young sketch lets as many wait as fit in the memory of a grown one. */
+ALWAYS_INLINE bool quantiles_add_one(Quantiles *sketch, double value, size_t exact_limit,
+                                     SimdLevel simd) {
+    Waiting *waiting = &sketch->waiting;
+    if (waiting->count == waiting->capacity)
+        return quantiles_wait(sketch, value, exact_limit, simd);
+    waiting->values[waiting->count] = value;
+    waiting->count += !isnan(value);
+    return true;
+}
+
 bool quantiles_merge(Quantiles *into, const Quantiles *from, double weight, size_t exact_limit);
 
 /* Replaces `sorted` with the sketch's values and their weights. */

@@ -141,3 +141,32 @@ Test(quantiles, a_restored_sketch_goes_on_the_same_at_any_simd_level) {
     arena_free(&arena);
     free(values);
 }
+
+Test(quantiles, values_added_singly_stay_exact_longer_and_survive_a_save) {
+    enum { YOUNG = 16000, ALL = 100000 };
+    Random random = {6};
+    double *values = ranks_in(SHUFFLED, &random);
+    Quantiles sketches[2] = {0}, merged = {0};
+    Arena arena = {0};
+    Error error;
+    for (size_t i = 0; i < YOUNG; i++)
+        if (!quantiles_add_one(&sketches[0], values[i], LIMIT, simd_level())) cr_assert_fail();
+    cr_assert(quantiles_unpack(&sketches[1], quantiles_pack(&sketches[0], &arena), &error));
+    cr_assert(quantiles_merge(&merged, &sketches[1], 1, LIMIT));
+    Points sorted[2] = {read_and_free(&merged)};
+    cr_assert_eq(sorted[0].count, YOUNG);
+    points_free(&sorted[0]);
+    for (size_t at = 0; at < 2; at++) {
+        for (size_t i = YOUNG; i < ALL; i++)
+            if (!quantiles_add_one(&sketches[at], i % 10 ? values[i] : NAN, LIMIT, simd_level()))
+                cr_assert_fail();
+        sorted[at] = read_and_free(&sketches[at]);
+    }
+    cr_assert_eq(points_weight(&sorted[0]), ALL - (ALL - YOUNG) / 10.0);
+    cr_assert_float_eq(points_quantile(&sorted[0], 0.3) / COUNT, 0.3, 0.01);
+    cr_assert_eq(sorted[0].count, sorted[1].count);
+    cr_assert_arr_eq(sorted[0].items, sorted[1].items, sorted[0].count * sizeof(Point));
+    for (size_t at = 0; at < 2; at++) points_free(&sorted[at]);
+    arena_free(&arena);
+    free(values);
+}

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { CELLS_AT_ONCE = 16, LEAST_SORTED = 256 /* rows in a group, to be worth a thread */ };
+
 /* Decayed rows and counts are rounded apart, so a smaller difference is no missing value. */
 #define WEIGHT_NOISE 1e-11
 
@@ -18,8 +20,7 @@ bool cell_read(Cell *cell, const Context *context, const Summary *summary, size_
     cell->missing = tallies[TALLY_ROWS] - cell->moments.count;
     if (context->settings.decay > 0 && cell->missing < WEIGHT_NOISE * tallies[TALLY_ROWS])
         cell->missing = 0;
-    return cell->is_text || !summary->quantiles ||
-           quantiles_read(&summary->quantiles[group * summary->numbers + column], &cell->sorted);
+    return cell->is_text || summary_read_quantiles(summary, group, column, &cell->sorted);
 }
 
 static double percentile(const Cell *cell, double level) {
@@ -153,6 +154,25 @@ static bool write_entry(const EntryWriter *writer, const Cell *cell, const char 
     return true;
 }
 
+/* Cells are sorted side by side, a few at a time, and then written in order. */
+typedef struct Reading {
+    const EntryWriter *writer;
+    const uint32_t *order;
+    size_t first;
+    Cell cells[CELLS_AT_ONCE];
+} Reading;
+
+static bool read_cells(void *argument, size_t first, size_t end) {
+    Reading *reading = argument;
+    const Summary *summary = reading->writer->summary;
+    size_t width = summary_width(summary);
+    for (size_t at = reading->first + first; at < reading->first + end; at++)
+        if (!cell_read(&reading->cells[at - reading->first], reading->writer->context, summary,
+                       reading->order[at / width], at % width))
+            return false;
+    return true;
+}
+
 bool entries_write(const EntryWriter *writer, Value *result, Error *error) {
     const Summary *summary = writer->summary;
     const char *keys[STAT_LIMIT] = {0};
@@ -160,13 +180,19 @@ bool entries_write(const EntryWriter *writer, Value *result, Error *error) {
         keys[i] = value_key(result, writer->plan->stats[i].name);
     Value *list = value_list(result, "stats");
     uint32_t *order = groups_order(&summary->groups);
-    Cell cell = {0};
+    Reading reading = {writer, order, .first = 0};
+    size_t total = summary->count * summary_width(summary);
+    bool sorts_much =
+        writer->plan->needs.quantiles && summary->rows >= LEAST_SORTED * summary->count;
     bool ok = list && order;
-    for (size_t i = 0; ok && i < summary->count; i++)
-        for (size_t column = 0; ok && column < summary_width(summary); column++)
-            ok = cell_read(&cell, writer->context, summary, order[i], column) &&
-                 write_entry(writer, &cell, keys, value_object(list, NULL)) && !list->arena->failed;
-    points_free(&cell.sorted);
+    for (; ok && reading.first < total; reading.first += CELLS_AT_ONCE) {
+        size_t count = MIN(total - reading.first, (size_t)CELLS_AT_ONCE);
+        ok = pool_split(sorts_much ? writer->context->pool : NULL, count, 1, read_cells, &reading);
+        for (size_t i = 0; ok && i < count; i++)
+            ok = write_entry(writer, &reading.cells[i], keys, value_object(list, NULL)) &&
+                 !list->arena->failed;
+    }
+    for (size_t i = 0; i < CELLS_AT_ONCE; i++) points_free(&reading.cells[i].sorted);
     free(order);
     return ok || FAIL_MEMORY(error);
 }

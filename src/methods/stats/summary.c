@@ -37,6 +37,8 @@ void summary_free(Summary *summary) {
         if (summary->frequent) frequent_free(&summary->frequent[i]);
     }
     free(summary->quantiles);
+    free(summary->loans);
+    free(summary->last_loans);
     free(summary->distinct);
     free(summary->frequent);
     free(summary->tallies);
@@ -65,6 +67,7 @@ bool summary_extend(Summary *summary, Error *error) {
     size_t width = summary_width(summary);
     if (!EXTEND(summary, tallies, tally_capacity, TALLY_TEXTS + summary->texts) ||
         !EXTEND(summary, quantiles, quantile_capacity, needs.quantiles ? summary->numbers : 0) ||
+        !EXTEND(summary, last_loans, last_loan_capacity, summary->borrows_quantiles) ||
         !EXTEND(summary, distinct, distinct_capacity, needs.distinct ? width : 0) ||
         !EXTEND(summary, frequent, frequent_capacity, needs.top ? width : 0) ||
         !moment_table_extend(&summary->moments, summary->groups.count))
@@ -171,12 +174,13 @@ static bool sketch_groups(void *argument, size_t first_group, size_t end_group) 
     const ShoalRows *rows = job->rows;
     size_t width = job->summary->numbers, limit = exact_limit(job->context, job->summary);
     SimdLevel simd = job->context->simd;
+    bool decays = job->context->settings.decay > 0;
     for (size_t first = 0, end; first < rows->count; first = end) {
         end = stretch_end(job->groups, first, rows->count);
         size_t group = job->groups[first];
         if (group < first_group || group >= end_group) continue;
         Quantiles *sketches = job->summary->quantiles + group * width;
-        bool alone = end == first + 1 && job->context->settings.decay == 0;
+        bool alone = end == first + 1 && !decays;
         for (size_t column = 0; column < width; column++) {
             const double *values = rows->numbers + first * width + column;
             if (alone ? !quantiles_add_one(&sketches[column], *values, limit, simd)
@@ -268,9 +272,47 @@ bool summary_add(const Context *context, Summary *summary, const ShoalRows *rows
 
 /* ---- Merging ---- */
 
+/* A part's percentile sketches of one group. A group's loans form a ring, known by its last. */
+typedef struct Loan {
+    const Quantiles *sketches;
+    double weight;
+    size_t exact_limit;
+    size_t next;
+} Loan;
+
+static bool borrow(Summary *summary, size_t group, Loan loan) {
+    if (!RESERVE(summary->loans, summary->loan_capacity, summary->loan_count + 1)) return false;
+    size_t *last = &summary->last_loans[group];
+    loan.next = *last ? summary->loans[*last - 1].next : summary->loan_count;
+    if (*last) summary->loans[*last - 1].next = summary->loan_count;
+    summary->loans[summary->loan_count] = loan;
+    *last = ++summary->loan_count;
+    return true;
+}
+
+bool summary_read_quantiles(const Summary *summary, size_t group, size_t column, Points *sorted) {
+    if (summary->quantiles)
+        return quantiles_read(&summary->quantiles[group * summary->numbers + column], sorted);
+    if (!summary->borrows_quantiles || !summary->last_loans[group]) return true;
+    const Loan *last = &summary->loans[summary->last_loans[group] - 1], *loan = last;
+    Quantiles merged = {0};
+    bool done = true;
+    do {
+        loan = &summary->loans[loan->next];
+        done = quantiles_merge(&merged, &loan->sketches[column], loan->weight, loan->exact_limit);
+    } while (done && loan != last);
+    done = done && quantiles_read(&merged, sorted);
+    quantiles_free(&merged);
+    return done;
+}
+
 static bool merge_sketches(const Context *context, Summary *into, size_t ours, const Summary *from,
                            size_t theirs, double weight, Error *error) {
     size_t numbers = into->numbers, width = summary_width(into), limit = exact_limit(context, into);
+    if (into->borrows_quantiles &&
+        !borrow(into, ours,
+                (Loan){from->quantiles + theirs * numbers, weight, .exact_limit = limit}))
+        return FAIL_MEMORY(error);
     for (size_t i = 0; into->quantiles && i < numbers; i++)
         if (!quantiles_merge(&into->quantiles[ours * numbers + i],
                              &from->quantiles[theirs * numbers + i], weight, limit))
@@ -315,7 +357,10 @@ bool summary_merge(const Context *context, Summary *into, const Summary *from, d
 }
 
 Summary *summary_of_view(const Context *context, const View *view, Needs needs, Error *error) {
+    bool borrows = needs.quantiles && context->columns.number_count;
+    needs.quantiles = false;
     Summary *whole = summary_new(context, needs);
+    if (whole) whole->borrows_quantiles = borrows;
     uint32_t only;
     bool ok = whole ? context->settings.by || index_groups(whole, &(ShoalText){0}, 1, &only, error)
                     : FAIL_MEMORY(error);

@@ -27,6 +27,12 @@ typedef struct Summary {
     Distinct *distinct;
     Frequent *frequent;
     size_t tally_capacity, quantile_capacity, distinct_capacity, frequent_capacity;
+
+    /* A summary of a view leaves the percentile sketches in its parts, and merges them as read. */
+    bool borrows_quantiles;
+    struct Loan *loans;
+    size_t *last_loans; /* for each group, from 1; or 0 */
+    size_t loan_count, loan_capacity, last_loan_capacity;
 } Summary;
 
 /* NULL when memory runs out. */
@@ -43,8 +49,12 @@ void summary_decay(Summary *summary, double factor);
 bool summary_merge(const Context *context, Summary *into, const Summary *from, double weight,
                    Error *error);
 
-/* A new summary of all the parts, with every weight up to date; NULL on failure. */
+/* A new summary of all the parts, which must outlast it, with every weight up to date; NULL on
+ * failure. */
 Summary *summary_of_view(const Context *context, const View *view, Needs needs, Error *error);
+
+/* Leaves `sorted` alone if there is no sketch. False when memory runs out. */
+bool summary_read_quantiles(const Summary *summary, size_t group, size_t column, Points *sorted);
 
 bool summary_pack(const Summary *summary, Buffer *out, Error *error);
 bool summary_unpack(const Context *context, Summary *summary, ShoalText bytes, Error *error);
