@@ -94,9 +94,12 @@ static bool header_has(RecordStyle style, ShoalText header, ShoalText name) {
 static bool object_has(ShoalText object, ShoalText name) {
     const char *end = object.bytes + object.length;
     for (const char *at = object.bytes;
-         (at = memmem(at + 1, (size_t)(end - at - 1), name.bytes, name.length));) {
+         (at = memchr(at + 1, *name.bytes, (size_t)(end - at - 1)));) {
+        if (at[-1] != '"' || (size_t)(end - at) < name.length ||
+            memcmp(at, name.bytes, name.length) != 0)
+            continue;
         ShoalText rest = cell_trim((ShoalText){at + name.length, (size_t)(end - at) - name.length});
-        if (at[-1] != '"' || rest.length < 2 || rest.bytes[0] != '"') continue;
+        if (rest.length < 2 || rest.bytes[0] != '"') continue;
         rest = cell_trim((ShoalText){rest.bytes + 1, rest.length - 1});
         if (rest.length && rest.bytes[0] == ':') return true;
     }
