@@ -37,6 +37,7 @@ def table_jobs(setup: Bench) -> Iterator[Line]:
     log.head(rows // 3).write_ndjson(lines)
     sql = ", ".join(f"{function}({name})" for name in READINGS for function in ("count", "avg", "stddev", "min", "max"))
     moments = [getattr(pl.col(READINGS), name)().name.suffix(name) for name in ("count", "mean", "std", "min", "max")]
+    percentiles = [pl.col(READINGS).quantile(level).name.suffix(str(level)) for level in (.5, .99)]
     yield compare(f"`stats`, {rows:,} rows of CSV", {
         "DuckDB": lambda: duckdb.sql(f"select {sql} from '{csv}'").fetchall(),
         "Polars": lambda: pl.scan_csv(csv).select(moments).collect()}, [setup.shoal, "stats", csv])
@@ -46,8 +47,12 @@ def table_jobs(setup: Bench) -> Iterator[Line]:
         [setup.shoal, "stats", csv, "--by", "machine"])
     yield compare("`stats --stats p50,p99`", {
         "DuckDB": lambda: duckdb.sql(f"select approx_quantile(columns({READINGS}), [.5, .99]) from '{csv}'").fetchall(),
-        "Polars": lambda: pl.scan_csv(csv).select(pl.col(READINGS).quantile(q).name.suffix(str(q)) for q in (.5, .99)).collect()},
+        "Polars": lambda: pl.scan_csv(csv).select(percentiles).collect()},
         [setup.shoal, "stats", csv, "--stats", "p50,p99"])
+    yield compare("`stats --by --stats p50,p99`", {
+        "DuckDB": lambda: duckdb.sql(f"select machine, approx_quantile(columns({READINGS}), [.5, .99]) from '{csv}' group by 1").fetchall(),
+        "Polars": lambda: pl.scan_csv(csv).group_by("machine").agg(percentiles).collect()},
+        [setup.shoal, "stats", csv, "--by", "machine", "--stats", "p50,p99"])
     yield compare(f"`stats`, {rows // 3:,} rows of JSON Lines", {
         "DuckDB": lambda: duckdb.sql(f"select {sql} from '{lines}'").fetchall(),
         "Polars": lambda: pl.scan_ndjson(lines).select(moments).collect()}, [setup.shoal, "stats", lines])
