@@ -68,18 +68,13 @@ static size_t tail_excess(const Feed *feed, const Window *window, double *newest
     return excess;
 }
 
-static bool prune_tail(Feed *feed, const Context *context, const Window *window, Error *error) {
+static bool prune_tail(Feed *feed, const Window *window, Error *error) {
     ShoalRows rows = row_store_rows(&feed->tail);
     size_t first = tail_excess(feed, window, &feed->newest_dropped);
     double start = window_start(window, feed->newest);
     while (window->timed && first < rows.count && rows.times[first] < start) first++;
-    ShoalRows rest = rows_slice(&rows, &context->columns, first, rows.count - first);
-    RowStore kept = {0};
-    bool done = row_store_append(&kept, &context->columns, &rest, error);
-    row_store_free(&feed->tail);
-    feed->tail = kept;
-    feed->tail_kept = kept.count;
-    return done;
+    feed->tail_kept = rows.count - first;
+    return row_store_drop_first(&feed->tail, first, error);
 }
 
 bool feed_extend_tail(Feed *feed, const Context *context, const Window *window,
@@ -87,7 +82,7 @@ bool feed_extend_tail(Feed *feed, const Context *context, const Window *window,
     if (!window->tail_rows) return true;
     if (!row_store_append(&feed->tail, &context->columns, rows, error)) return false;
     return feed->tail.count < 2 * feed->tail_kept + UNPRUNED_ROWS ||
-           prune_tail(feed, context, window, error);
+           prune_tail(feed, window, error);
 }
 
 bool feed_exact_tail(const Feed *feed, const Context *context, const Window *window, double start,

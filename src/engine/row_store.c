@@ -18,8 +18,9 @@ static void append_texts(Buffer *array, const ShoalText *texts, size_t count, Ar
     char *next = arena_take(arena, total + 1, 1);
     if (!copies || !next) return;
     for (size_t i = 0; i < count; i++) {
-        copies[i] = texts[i].bytes ? (ShoalText){next, texts[i].length} : (ShoalText){0};
-        if (texts[i].bytes) next = mempcpy(next, texts[i].bytes, texts[i].length);
+        ShoalText text = texts[i];
+        copies[i] = text.bytes ? (ShoalText){next, text.length} : (ShoalText){0};
+        if (text.bytes) next = mempcpy(next, text.bytes, text.length);
     }
     buffer_advance(array, count * sizeof *copies);
 }
@@ -58,6 +59,28 @@ ShoalRows row_store_rows(const RowStore *store) {
         .groups = whole(store, GROUPS, sizeof(ShoalText)),
         .records = whole(store, RECORDS, sizeof(ShoalText)),
     };
+}
+
+/* The arrays keep their memory, since fresh pages cost more than the rows that fill them. */
+bool row_store_drop_first(RowStore *store, size_t count, Error *error) {
+    if (count == 0) return true;
+    Arena text = {0};
+    for (int at = 0; at < ROW_ARRAYS; at++) {
+        Buffer *array = &store->arrays[at];
+        if (!whole(store, at, at < TEXTS ? sizeof(double) : sizeof(ShoalText))) {
+            buffer_clear(array);
+            continue;
+        }
+        size_t dropped = array->length / store->count * count, left = array->length - dropped;
+        memmove(array->data, array->data + dropped, left);
+        array->length = at < TEXTS ? left : 0;
+        if (at >= TEXTS)
+            append_texts(array, (ShoalText *)array->data, left / sizeof(ShoalText), &text);
+    }
+    arena_free(&store->text);
+    store->text = text;
+    store->count -= count;
+    return !text.failed || FAIL_MEMORY(error);
 }
 
 void row_store_clear(RowStore *store) {

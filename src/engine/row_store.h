@@ -16,6 +16,7 @@ typedef struct RowStore {
 
 bool row_store_append(RowStore *store, const ShoalColumns *columns, const ShoalRows *rows,
                       Error *error);
+bool row_store_drop_first(RowStore *store, size_t count, Error *error);
 ShoalRows row_store_rows(const RowStore *store);
 void row_store_clear(RowStore *store);
 void row_store_free(RowStore *store);
