@@ -72,8 +72,9 @@ export class ClusterView implements View {
   private readonly limits = [new Limits(), new Limits()] as const;
   private readonly components = new Components();
   private fitted: Frame | undefined;
+  private mapShown = false;
 
-  constructor(redraw: () => void) {
+  constructor(private readonly redraw: () => void) {
     this.choices = [new Choice("Across", redraw), new Choice("Up", redraw)];
     this.measure = new Choice("Show", redraw);
     this.card.map.controls.append(...this.choices.map(({ node }) => node));
@@ -99,6 +100,13 @@ export class ClusterView implements View {
     const across = this.direction(0, scene, dots);
     const up = this.direction(1, scene, dots);
     this.drawMap(result, dots, across, up);
+    if (!this.mapShown) {
+      // The first picture does not wait for the other cards.
+      this.mapShown = true;
+      this.card.loads.show(!!result.nodes);
+      setTimeout(this.redraw);
+      return;
+    }
     if (several) this.drawSites(result, dots, across, up);
     drawStream(this.stream, scene, this.measure.pick(["Shares", "Weights"]) === 0);
     this.card.profiles.show(
