@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from harness import ROOT, Bench, bench, best_seconds, run, table
+from harness import ROOT, Bench, bench, best_by_turns, run, table
 
 VIEWERS = 20
 SITES = 6
@@ -70,9 +70,8 @@ def watched_run(command: list[object], count: int) -> None:
 
 def speed_row(setup: Bench, job: str, files: list[Path]) -> list[object]:
     command: list[object] = [setup.shoal, *job.split(), *files]
-    alone = best_seconds(lambda: run(*command))
-    unwatched = best_seconds(lambda: watched_run(command, 0))
-    watched = best_seconds(lambda: watched_run(command, VIEWERS))
+    alone, unwatched, watched = best_by_turns(
+        [lambda: run(*command), lambda: watched_run(command, 0), lambda: watched_run(command, VIEWERS)], rounds=9)
     return [f"`{job}`", f"{alone:.2f}", f"{alone / unwatched:.0%}", f"{alone / watched:.0%}"]
 
 

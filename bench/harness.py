@@ -43,6 +43,12 @@ def best_seconds(action: Callable[[], object], runs: int = 3) -> float:
     return min(times)
 
 
+def best_by_turns(actions: Sequence[Callable[[], object]], rounds: int) -> list[float]:
+    """The best time of each action. They take turns, so a busy spell of the machine slows them alike."""
+    times = [[best_seconds(action, runs=1) for action in actions] for _ in range(rounds)]
+    return [min(each) for each in zip(*times)]
+
+
 def run(*command: object) -> str:
     """Runs a command that must succeed, and gives its standard output."""
     done = subprocess.run([str(word) for word in command], capture_output=True, text=True, check=False)

@@ -12,15 +12,15 @@ import duckdb
 import numpy as np
 import polars as pl
 from feeds import READINGS, Points, machine_log, mixture, save_array
-from harness import Bench, bench, best_seconds, run, table
+from harness import Bench, bench, best_by_turns, run, table
 from sklearn import cluster, metrics
 
 Line = list[str]
 
 
 def compare(job: str, peers: dict[str, Callable[[], object]], command: list[object], quality: str = "") -> Line:
-    seconds, peer = min((best_seconds(action), name) for name, action in peers.items())
-    ours = best_seconds(lambda: run(*command), runs=5)
+    ours, *theirs = best_by_turns([lambda: run(*command), *peers.values()], rounds=3)
+    seconds, peer = min(zip(theirs, peers))
     return [job, f"{ours:.3f} s", f"{peer} {seconds:.3f} s", f"{seconds / ours:.1f}x", quality]
 
 
