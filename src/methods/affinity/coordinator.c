@@ -173,9 +173,11 @@ static bool elect_at_preference(const Search *search, const View *view, Finding 
     return ok;
 }
 
-static bool find_groups(const Context *context, const Clusters *clusters, const View *view,
+static bool find_groups(const Context *context, const AffinityModel *model, const View *view,
                         bool afresh, Summaries *pieces, Finding *finding) {
-    Search search = {context, pieces, clusters->scale.factors, &clusters->groups};
+    const Clusters *clusters = &model->clusters;
+    Search search = {context, pieces, clusters->scale.factors, &clusters->groups,
+                     model->solved_rows};
     size_t k = context->settings.k;
     if (!afresh) return follow(context, clusters, pieces, finding->groups);
     if (!pool_repeats(pieces, search.factors)) return false;
@@ -204,12 +206,11 @@ static bool update(const Context *context, AffinityModel *model, const View *vie
     Clusters *clusters = &model->clusters;
     Summaries pieces = {.width = clusters->groups.width};
     Finding finding = {.groups = NEW(uint32_t, count_pieces(view))};
-    bool ok =
-        finding.groups &&
-        summaries_gather(&pieces, view->parts, view->part_count, affinity_summaries) &&
-        (!afresh || scale_update(&clusters->scale, context, &pieces)) &&
-        (pieces.count == 0 || find_groups(context, clusters, view, afresh, &pieces, &finding)) &&
-        (!afresh || number_by_first_piece(finding.groups, pieces.count));
+    bool ok = finding.groups &&
+              summaries_gather(&pieces, view->parts, view->part_count, affinity_summaries) &&
+              (!afresh || scale_update(&clusters->scale, context, &pieces)) &&
+              (pieces.count == 0 || find_groups(context, model, view, afresh, &pieces, &finding)) &&
+              (!afresh || number_by_first_piece(finding.groups, pieces.count));
     Grouping grouping = {&pieces, finding.groups,
                          .group_count = MAX(pieces.count, clusters->groups.count)};
     ok = ok ? clusters_update(clusters, context, &grouping, view->rows, error) : FAIL_MEMORY(error);

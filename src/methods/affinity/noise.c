@@ -10,7 +10,8 @@ enum { MOST_PASSES = 2 };
 static bool search_the_rest(const Search *search, Finding *finding, bool *round) {
     const Summaries *pieces = search->pieces;
     Summaries rest = {.width = pieces->width};
-    Search narrower = {search->context, &rest, search->factors, search->incumbent};
+    Search narrower = *search;
+    narrower.pieces = &rest;
     Finding found = {.groups = NEW(uint32_t, pieces->count)};
     bool ok = found.groups != NULL;
     for (size_t i = 0; ok && i < pieces->count; i++)

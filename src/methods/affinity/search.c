@@ -27,8 +27,10 @@ enum {
 /* The lead in score that unseats the incumbent. It keeps ids from churning among near ties. */
 #define LOYALTY 0.01
 
-/* Data without gaps has many partitions that are about as clear, so there it takes more. */
+/* Data without gaps has many partitions that are about as clear, so there it takes more, once
+ * the incumbent was chosen on TRUSTED_ROWS. */
 #define CLARITY_LOYALTY 0.04
+#define TRUSTED_ROWS 8000.0
 
 /* The likelihood is trusted if its clusters have a clear silhouette, or if cutting them further
  * gains less than GAUSSIAN_SLOPE. Few pieces for each cluster flatten that slope, so it then takes
@@ -257,7 +259,8 @@ static bool enter_rival(Contest *contest, size_t limit, double bonus) {
 
 static bool enter_incumbent(Contest *contest) {
     const Summaries *incumbent = contest->search.incumbent;
-    double bonus = contest->criterion == BY_CLARITY ? CLARITY_LOYALTY : LOYALTY;
+    double trust = MIN((double)contest->search.incumbent_rows / TRUSTED_ROWS, 1);
+    double bonus = MAX(contest->criterion == BY_CLARITY ? trust * CLARITY_LOYALTY : 0, LOYALTY);
     return incumbent->count == 0 || (assign_pieces(contest, incumbent, contest->trial.groups) &&
                                      enter_rival(contest, incumbent->count, bonus));
 }

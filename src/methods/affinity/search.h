@@ -9,6 +9,7 @@ typedef struct Search {
     const Summaries *pieces; /* at least one */
     const double *factors;
     const Summaries *incumbent; /* the clusters so far, which stand unless bettered */
+    uint64_t incumbent_rows;    /* that those were chosen on */
 } Search;
 
 typedef struct Finding {
