@@ -143,7 +143,7 @@ static bool search(const Cover *cover, const double *seeds, size_t count, const 
 }
 
 static bool survey_all(Cover *cover) {
-    return survey_take(&cover->survey, &cover->all, cover->seed_count, cover->context->pool);
+    return survey_take(&cover->survey, cover->all, cover->seed_count, cover->context->pool);
 }
 
 /* A new seed that no row has taken. */

@@ -61,13 +61,13 @@ static bool survey_patches(void *argument, size_t first, size_t end) {
     return true;
 }
 
-bool survey_take(Survey *survey, const Covered *covered, size_t seed_count, Pool *pool) {
-    size_t patches = (covered->count + SURVEY_ROWS - 1) / SURVEY_ROWS;
+bool survey_take(Survey *survey, Covered covered, size_t seed_count, Pool *pool) {
+    size_t patches = (covered.count + SURVEY_ROWS - 1) / SURVEY_ROWS;
     if (!RESERVE(survey->patches, survey->patch_capacity, patches) ||
         !RESERVE(survey->first_rows, survey->seed_capacity, seed_count))
         return false;
     for (size_t seed = 0; seed < seed_count; seed++) survey->first_rows[seed] = NO_ROW;
-    Surveying job = {survey, *covered, seed_count, PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+    Surveying job = {survey, covered, seed_count, PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     if (!pool_split(pool, patches, LEAST_PATCHES, survey_patches, &job)) return false;
     survey->cost = 0;
     survey->complete = 0;

@@ -31,5 +31,5 @@ typedef struct Survey {
 } Survey;
 
 /* False when memory runs out. */
-bool survey_take(Survey *survey, const Covered *covered, size_t seed_count, Pool *pool);
+bool survey_take(Survey *survey, Covered covered, size_t seed_count, Pool *pool);
 void survey_free(Survey *survey);
