@@ -37,8 +37,7 @@ void summary_free(Summary *summary) {
         if (summary->frequent) frequent_free(&summary->frequent[i]);
     }
     free(summary->quantiles);
-    free(summary->loans);
-    free(summary->last_loans);
+    loans_free(&summary->loans);
     free(summary->distinct);
     free(summary->frequent);
     free(summary->tallies);
@@ -67,7 +66,6 @@ bool summary_extend(Summary *summary, Error *error) {
     size_t width = summary_width(summary);
     if (!EXTEND(summary, tallies, tally_capacity, TALLY_TEXTS + summary->texts) ||
         !EXTEND(summary, quantiles, quantile_capacity, needs.quantiles ? summary->numbers : 0) ||
-        !EXTEND(summary, last_loans, last_loan_capacity, summary->borrows_quantiles) ||
         !EXTEND(summary, distinct, distinct_capacity, needs.distinct ? width : 0) ||
         !EXTEND(summary, frequent, frequent_capacity, needs.top ? width : 0) ||
         !moment_table_extend(&summary->moments, summary->groups.count))
@@ -272,46 +270,17 @@ bool summary_add(const Context *context, Summary *summary, const ShoalRows *rows
 
 /* ---- Merging ---- */
 
-/* A part's percentile sketches of one group. A group's loans form a ring, known by its last. */
-typedef struct Loan {
-    const Quantiles *sketches;
-    double weight;
-    size_t exact_limit;
-    size_t next;
-} Loan;
-
-static bool borrow(Summary *summary, size_t group, Loan loan) {
-    if (!RESERVE(summary->loans, summary->loan_capacity, summary->loan_count + 1)) return false;
-    size_t *last = &summary->last_loans[group];
-    loan.next = *last ? summary->loans[*last - 1].next : summary->loan_count;
-    if (*last) summary->loans[*last - 1].next = summary->loan_count;
-    summary->loans[summary->loan_count] = loan;
-    *last = ++summary->loan_count;
-    return true;
-}
-
 bool summary_read_quantiles(const Summary *summary, size_t group, size_t column, Points *sorted) {
-    if (summary->quantiles)
-        return quantiles_read(&summary->quantiles[group * summary->numbers + column], sorted);
-    if (!summary->borrows_quantiles || !summary->last_loans[group]) return true;
-    const Loan *last = &summary->loans[summary->last_loans[group] - 1], *loan = last;
-    Quantiles merged = {0};
-    bool done = true;
-    do {
-        loan = &summary->loans[loan->next];
-        done = quantiles_merge(&merged, &loan->sketches[column], loan->weight, loan->exact_limit);
-    } while (done && loan != last);
-    done = done && quantiles_read(&merged, sorted);
-    quantiles_free(&merged);
-    return done;
+    if (!summary->quantiles) return loans_read(&summary->loans, group, column, sorted);
+    return quantiles_read(&summary->quantiles[group * summary->numbers + column], sorted);
 }
 
 static bool merge_sketches(const Context *context, Summary *into, size_t ours, const Summary *from,
                            size_t theirs, double weight, Error *error) {
     size_t numbers = into->numbers, width = summary_width(into), limit = exact_limit(context, into);
     if (into->borrows_quantiles &&
-        !borrow(into, ours,
-                (Loan){from->quantiles + theirs * numbers, weight, .exact_limit = limit}))
+        !loans_add(&into->loans, ours,
+                   (Loan){from->quantiles + theirs * numbers, weight, .exact_limit = limit}))
         return FAIL_MEMORY(error);
     for (size_t i = 0; into->quantiles && i < numbers; i++)
         if (!quantiles_merge(&into->quantiles[ours * numbers + i],

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/view.h"
+#include "methods/stats/loans.h"
 #include "methods/stats/plan.h"
 #include "sketch/distinct.h"
 #include "sketch/frequent.h"
@@ -28,11 +29,8 @@ typedef struct Summary {
     Frequent *frequent;
     size_t tally_capacity, quantile_capacity, distinct_capacity, frequent_capacity;
 
-    /* A summary of a view leaves the percentile sketches in its parts, and merges them as read. */
-    bool borrows_quantiles;
-    struct Loan *loans;
-    size_t *last_loans; /* for each group, from 1; or 0 */
-    size_t loan_count, loan_capacity, last_loan_capacity;
+    bool borrows_quantiles; /* as a summary of a view does */
+    Loans loans;
 } Summary;
 
 /* NULL when memory runs out. */
