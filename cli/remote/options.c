@@ -59,8 +59,8 @@ bool remote_check(const Call *call, Error *error) {
             return FAIL(error, SHOAL_BAD_CALL, "--%s takes a duration, such as 30s", option->name);
     if (call->run.until_error > 0)
         return FAIL(error, SHOAL_BAD_CALL, "--until-error does not work across machines");
-    if (options->redis && (call->job->scope != FOR_SAMPLE || !settings->size ||
-                           settings->window.rows || settings->window.seconds > 0))
+    if (options->redis &&
+        (call->job->scope != FOR_SAMPLE || !settings->size || has_window(settings)))
         return FAIL(error, SHOAL_BAD_CALL, "--redis is for sample --size N, without --window");
     return check_name(options->job, "job", error) && check_name(options->id, "id", error) &&
            check_name(options->parent, "parent", error);

@@ -35,3 +35,7 @@ typedef struct Settings {
 } Settings;
 
 extern const Option settings_options[];
+
+static inline bool has_window(const Settings *settings) {
+    return settings->window.rows || settings->window.seconds > 0;
+}

@@ -20,7 +20,7 @@ bool settings_check(const Settings *settings, const Method **method, Error *erro
     const Method *const *found = methods;
     while (*found && strcmp((*found)->name, settings->method) != 0) found++;
     *method = *found;
-    bool windowed = settings->window.rows || settings->window.seconds > 0;
+    bool windowed = has_window(settings);
     if (!*found)
         return FAIL(error, SHOAL_BAD_CALL,
                     "there is no method '%s'; --method takes affinity, kmeans or spectral",

@@ -10,6 +10,7 @@ static void append_numbers(Buffer *array, const double *numbers, size_t count) {
     if (numbers) buffer_append(array, numbers, count * sizeof *numbers);
 }
 
+/* `texts` may be the very place that they are appended to. */
 static void append_texts(Buffer *array, const ShoalText *texts, size_t count, Arena *arena) {
     if (!texts) return;
     size_t total = 0;

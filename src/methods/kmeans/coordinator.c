@@ -131,21 +131,23 @@ static void number_by_arrival(const KmeansFit *fit, size_t piece_count, uint32_t
     }
 }
 
+static bool is_crowded(const Summaries *groups, size_t at, const double *factors) {
+    double variance =
+        summary_error(groups, at, factors) / groups->weights[at] / (double)groups->width;
+    for (size_t other = 0; other < groups->count; other++)
+        if (other != at && squared_distance(summary_mean(groups, at), summary_mean(groups, other),
+                                            factors, groups->width) < APART * APART * variance)
+            return true;
+    return false;
+}
+
 static bool are_plain(const Clusters *clusters, double error_in_pieces) {
     const Summaries *groups = &clusters->groups;
     const double *factors = clusters->scale.factors;
     if (error_in_pieces <= PLAIN_ERROR * pieces_error(groups, factors)) return false;
     double room = CROWDED * summaries_weight(groups);
-    for (size_t at = 0; at < groups->count && room >= 0; at++) {
-        double variance =
-            summary_error(groups, at, factors) / groups->weights[at] / (double)groups->width;
-        bool crowded = false;
-        for (size_t other = 0; other < groups->count && !crowded; other++)
-            crowded = other != at &&
-                      squared_distance(summary_mean(groups, at), summary_mean(groups, other),
-                                       factors, groups->width) < APART * APART * variance;
-        if (crowded) room -= groups->weights[at];
-    }
+    for (size_t at = 0; at < groups->count && room >= 0; at++)
+        if (is_crowded(groups, at, factors)) room -= groups->weights[at];
     return room >= 0;
 }
 
@@ -173,7 +175,8 @@ static bool solve_pieces(KmeansModel *model, const Context *context, const View 
     model->solved_rows = view->rows;
     Grouping grouping = {pieces, solve.fit.labels, .group_count = solve.fit.count};
     if (!clusters_update(&model->clusters, context, &grouping, view->rows, error)) return false;
-    model->guide.plain = are_plain(&model->clusters, solve.error);
+    model->guide.plain =
+        has_lean_panes(&context->settings) && are_plain(&model->clusters, solve.error);
     return true;
 }
 
@@ -216,7 +219,6 @@ bool kmeans_advance(const Context *context, void *state, const View *view, bool 
     if (!due && !has_moved(&model->clusters, context, view, &due)) return FAIL_MEMORY(error);
     if (due && !solve_view(model, context, view, settle, error)) return false;
 
-    const Span *window = &context->settings.window;
-    const Summaries *pane = window->rows || window->seconds > 0 ? pick_guide(view) : NULL;
+    const Summaries *pane = has_window(&context->settings) ? pick_guide(view) : NULL;
     return !pane || guide_set(&model->guide, context, pane, &model->clusters) || FAIL_MEMORY(error);
 }

@@ -7,7 +7,6 @@
 #include "base/random.h"
 #include "methods/kmeans/survey.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,11 +31,13 @@ size_t report_budget(const Settings *settings) {
     return MAX(4 * settings->k + MIN(4 * settings->k, 512), 256);
 }
 
-/* The panes of a window cut the rows in different places, so each needs fewer pieces. */
+bool has_lean_panes(const Settings *settings) {
+    return has_window(settings) && !settings->tumble && !settings->summaries;
+}
+
 static size_t pane_budget(const Context *context, const Guide *guide) {
     const Settings *settings = &context->settings;
-    bool slides = (settings->window.rows || settings->window.seconds > 0) && !settings->tumble;
-    if (settings->summaries || !slides) return report_budget(settings);
+    if (!has_lean_panes(settings)) return report_budget(settings);
     if (guide->plain) return MAX(settings->k + settings->k / 4 + 8, 32);
     size_t budget = MAX(2 * settings->k + 8, 64);
     return context->columns.number_count <= FEW_COLUMNS ? 5 * budget / 2 : budget;
@@ -276,7 +277,7 @@ static bool absorb(Cover *cover, Summaries *pieces) {
     }
     bool done = summaries_absorb(pieces, cover->context, all->rows, all->count, all->seeds,
                                  all->distances, cover->factors);
-    summaries_decay(pieces, 1, DBL_MIN);
+    summaries_decay(pieces, 1, 0);
     return done;
 }
 

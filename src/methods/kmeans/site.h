@@ -14,6 +14,9 @@ typedef struct Guide {
 /* The pieces that a report, or a summary of a whole stream, aims at. */
 size_t report_budget(const Settings *settings);
 
+/* The panes of a sliding window cut the rows in different places, so each needs fewer pieces. */
+bool has_lean_panes(const Settings *settings);
+
 /* These give false when memory runs out. */
 
 bool pieces_add(Summaries *pieces, const Context *context, const Guide *guide,

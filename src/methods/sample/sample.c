@@ -12,7 +12,7 @@ static bool check(const Context *context, Error *error) {
         return FAIL(error, SHOAL_BAD_CALL,
                     "sample needs --size N, or --rate P with P above 0 and at most 1");
     }
-    if (at_rate && (settings->window.rows || settings->window.seconds > 0)) {
+    if (at_rate && has_window(settings)) {
         return FAIL(error, SHOAL_BAD_CALL,
                     "--rate writes rows as they come, so it takes no --window; use --size");
     }

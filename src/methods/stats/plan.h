@@ -45,7 +45,3 @@ bool plan_read(const Settings *settings, Plan *plan, Error *error);
 static inline bool stat_takes_text(StatKind kind) {
     return kind == STAT_COUNT || kind == STAT_MISSING || kind == STAT_DISTINCT || kind == STAT_TOP;
 }
-
-static inline bool has_window(const Settings *settings) {
-    return settings->window.rows || settings->window.seconds > 0;
-}
