@@ -63,10 +63,28 @@ final class Cluster {
         return job.stopWithSavepoint(false, Path.of("savepoints").toUri().toString(), SavepointFormatType.CANONICAL).get();
     }
 
+    private static JsonNode ask(String path) throws Exception {
+        return Check.JSON.readTree(URI.create("http://127.0.0.1:" + SETTINGS.get(RestOptions.PORT) + path).toURL());
+    }
+
     /** The job's checkpoints that were "completed" or "restored". */
     static int checkpoints(JobClient job, String kind) throws Exception {
-        URI address = URI.create("http://127.0.0.1:" + SETTINGS.get(RestOptions.PORT) + "/jobs/" + job.getJobID() + "/checkpoints");
-        return Check.JSON.readTree(address.toURL()).path("counts").path(kind).asInt();
+        return ask("/jobs/" + job.getJobID() + "/checkpoints").path("counts").path(kind).asInt();
+    }
+
+    static boolean isIdle() throws Exception {
+        JsonNode overview = ask("/overview");
+        return overview.get("slots-available").equals(overview.get("slots-total"));
+    }
+
+    /** How many TaskManagers the job has slots on. */
+    static int taskManagers(JobClient job) throws Exception {
+        int count = 0;
+        for (JsonNode manager : ask("/taskmanagers").get("taskmanagers")) {
+            JsonNode slots = ask("/taskmanagers/" + manager.get("id").asText()).get("allocatedSlots");
+            count += slots.findValuesAsText("jobId").contains(job.getJobID().toString()) ? 1 : 0;
+        }
+        return count;
     }
 
     static void killTaskManager() throws Exception {

@@ -1,6 +1,8 @@
 package shoal.test;
 
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 
@@ -9,6 +11,11 @@ final class RecoveryTests {
     private static final int ROWS = 100_000;
     private static final String STATS = "stats long.csv --by kind --columns id,x --stats count,sum,mean,std,min,max";
     private static final String IN_STEPS = STATS + " --sites 6 --read-size 4000 --every 200ms --results ";
+    private static final int SHORT_SPLITS = 400;
+
+    /** Rows a second. A job crawls until the test has interrupted it, and then runs to its end from a savepoint. */
+    private static final int CRAWL = 100;
+    private static final int FULL_SPEED = 1_000_000;
 
     private RecoveryTests() {}
 
@@ -31,8 +38,8 @@ final class RecoveryTests {
         String savepoint = null;
         for (int parallelism : List.of(2, 5, 1)) {
             long before = Check.rowsSoFar("rescaled.jsonl");
-            JobClient job = Cluster.startReady(parallelism, savepoint, IN_STEPS + "rescaled.jsonl --pace 500");
-            awaitMoreRows("rescaled.jsonl", before + 500 * parallelism, ROWS);
+            JobClient job = Cluster.startReady(parallelism, savepoint, IN_STEPS + "rescaled.jsonl --pace " + CRAWL);
+            awaitMoreRows("rescaled.jsonl", before + CRAWL * parallelism, ROWS);
             savepoint = Cluster.stopWithSavepoint(job);
         }
         String last = savepoint;
@@ -45,8 +52,8 @@ final class RecoveryTests {
     public static void rescalingASampleAtARate() throws Exception {
         String call = "sample " + Data.quotedFile("long.csv", ROWS) + " --rate 0.3 --sites 6 --read-size 4000";
         String steps = call + " --out steps.csv --every 200ms --results steps.jsonl";
-        JobClient job = Cluster.startReady(2, null, steps + " --pace 2000");
-        awaitMoreRows("steps.jsonl", 1000, ROWS);
+        JobClient job = Cluster.startReady(2, null, steps + " --pace " + CRAWL);
+        awaitMoreRows("steps.jsonl", 4 * CRAWL, ROWS);
         String savepoint = Cluster.stopWithSavepoint(job);
         Check.shell("echo written after the checkpoint >> .steps.csv.parts/0");
         Cluster.finish(Cluster.startReady(3, savepoint, steps + " --checkpoint-every 500ms"));
@@ -60,11 +67,11 @@ final class RecoveryTests {
         String savepoint = null;
         for (int parallelism : List.of(2, 4, 1)) {
             long before = Check.rowsSoFar("rescaled-stats");
-            JobClient job = Cluster.start(Streams.build(Cluster.program(parallelism, savepoint), "rescaled", 200));
-            awaitMoreRows("rescaled-stats", before + 400, Streams.ROWS);
+            JobClient job = Cluster.start(Streams.build(Cluster.program(parallelism, savepoint), "rescaled", CRAWL));
+            awaitMoreRows("rescaled-stats", before + 2 * CRAWL, Streams.ROWS);
             savepoint = Cluster.stopWithSavepoint(job);
         }
-        Cluster.finish(Cluster.start(Streams.build(Cluster.program(3, savepoint), "rescaled", 1e6)));
+        Cluster.finish(Cluster.start(Streams.build(Cluster.program(3, savepoint), "rescaled", FULL_SPEED)));
         Streams.check("rescaled");
         Check.equal(Check.last("rescaled-stats").get("sites").size(), 6);
     }
@@ -72,25 +79,43 @@ final class RecoveryTests {
     /** Each job has a slot on either TaskManager, and all fit on the one that is left. */
     public static void survivingAKilledTaskManager() throws Exception {
         Data.quotedFile("long.csv", ROWS);
-        JobClient streams = Cluster.start(Streams.build(Cluster.program(2, null), "killed", Streams.ROWS / 25.0).enableCheckpointing(500));
-        awaitMoreRows("killed-stats", 0, Streams.ROWS);
-        JobClient files = Cluster.startReady(2, null, IN_STEPS + "killed.jsonl --checkpoint-every 500ms --pace " + ROWS / 40);
-        awaitMoreRows("killed.jsonl", 0, ROWS);
         String draw = "sample long.csv --rate 0.3 --seed 5";
-        JobClient sample = Cluster.startReady(2, null,
-                draw + " --out killed.csv --read-size 4000 --every 200ms --results drawn.jsonl --checkpoint-every 500ms --pace " + ROWS / 20);
-        awaitMoreRows("drawn.jsonl", 0, ROWS);
-        for (JobClient job : List.of(streams, files, sample)) {
+        String often = " --read-size 4000 --every 200ms --checkpoint-every 500ms --pace ";
+        Map<String, Start> starts = Map.of(
+                "killed-stats", (savepoint, pace) -> Cluster.start(
+                        Streams.build(Cluster.program(2, savepoint), "killed", pace / 2.0).enableCheckpointing(500)),
+                "killed.jsonl", (savepoint, pace) -> Cluster.startReady(2, savepoint,
+                        STATS + " --sites " + SHORT_SPLITS + " --results killed.jsonl" + often + pace),
+                "drawn.jsonl", (savepoint, pace) -> Cluster.startReady(2, savepoint,
+                        draw + " --out killed.csv --results drawn.jsonl" + often + pace));
+
+        Check.await("the slots of earlier jobs", Cluster::isIdle);
+        Map<String, JobClient> jobs = new HashMap<>();
+        for (String results : starts.keySet()) {
+            jobs.put(results, starts.get(results).from(null, CRAWL));
+            awaitMoreRows(results, 0, ROWS);
+            Check.equal(Cluster.taskManagers(jobs.get(results)), 2);
+        }
+        awaitMoreRows("killed.jsonl", 3 * ROWS / SHORT_SPLITS, ROWS);
+        for (JobClient job : jobs.values()) {
             int before = Cluster.checkpoints(job, "completed");
             Check.await("a checkpoint with rows", () -> Cluster.checkpoints(job, "completed") > before + 1);
         }
         Cluster.killTaskManager();
-        for (JobClient job : List.of(streams, files, sample)) {
-            Cluster.finish(job);
-            Check.that(Cluster.checkpoints(job, "restored") > 0, "the job never had to recover");
+        for (String results : starts.keySet()) {
+            JobClient job = jobs.get(results);
+            Check.await("the job of " + results + " to recover", () -> Cluster.checkpoints(job, "restored") > 0);
+            int before = Cluster.checkpoints(job, "completed");
+            Check.await("a checkpoint after the recovery", () -> Cluster.checkpoints(job, "completed") > before + 1);
+            awaitMoreRows(results, Check.rowsSoFar(results), ROWS);
+            Cluster.finish(starts.get(results).from(Cluster.stopWithSavepoint(job), FULL_SPEED));
         }
         checkStats("killed.jsonl");
         Streams.check("killed");
         Check.shell("shoal " + draw + " | cmp - killed.csv");
+    }
+
+    private interface Start {
+        JobClient from(String savepoint, int rowsPerSecond) throws Exception;
     }
 }
