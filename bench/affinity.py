@@ -25,7 +25,7 @@ CASES = [
     *(Case(sites=sites) for sites in (1, 4, 50)),
     Case(rows=5_000_000),
     Case(clusters=100),
-    *(Case(clusters=1000, rows=200_000, options=options) for options in ((), ("--summaries=4000",))),
+    Case(clusters=1000, rows=200_000),
     Case(width=128, rows=200_000),
     Case(options=("--decay=0.1",)),
     Case(options=("--window=100000",)),

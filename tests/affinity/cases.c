@@ -164,3 +164,27 @@ Test(cases, clusters_that_overlap_are_not_taken_for_one) {
         cr_assert(count >= 14 && count <= 17, "seed %d gives %d", (int)seed, count);
     }
 }
+
+Test(cases, clusters_that_outnumber_a_first_batch_stay_apart) {
+    enum { SIDE = 20, COUNT = SIDE * SIDE };
+    start("seed=1");
+    Random random = {1};
+    for (int i = 0; i < 30 * COUNT; i++) {
+        uint64_t column = random_below(&random, SIDE), row = random_below(&random, SIDE);
+        push_near(&random, 100 * (double)column, 100 * (double)row, 1);
+    }
+    cr_assert_eq(count_clusters(), COUNT);
+}
+
+Test(cases, a_sensor_that_repeats_itself_keeps_a_small_state) {
+    start("seed=1");
+    Random random = {1};
+    for (int i = 0; i < 2000; i++) {
+        double x = random_normal(&random), y = random_normal(&random);
+        for (int copy = 0; copy < 2; copy++) push_near(&random, x, y, 1e-4);
+    }
+    ShoalBytes model;
+    cr_assert_eq(shoal_save_model(current_job(), &model, NULL), SHOAL_OK);
+    cr_assert_lt(model.length, 30000);
+    shoal_bytes_free(&model);
+}
