@@ -101,6 +101,8 @@ static const char *explain(Fault fault, const Plan *plan, ShoalText cell) {
     switch (fault) {
     case FAULT_TOO_LARGE:
         return "is infinite or beyond 1e70; --missing can name it as a missing value";
+    case FAULT_TOO_LONG:
+        return "has too many digits to be told from its neighbours; --text can name the column";
     case FAULT_AMBIGUOUS:
         return "may have a decimal comma or a thousands mark; give --decimal comma or --decimal "
                "point";

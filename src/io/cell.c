@@ -4,7 +4,9 @@
 #include "base/number.h"
 #include "base/text.h"
 
+#include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <utf8proc.h>
 
@@ -138,6 +140,19 @@ static Fault read_comma(ShoalText cell, const Dialect *dialect, double *number) 
     if (!as_comma) return FAULT_NOT_NUMBER;
     *number = with_comma;
     return dialect->separator == ',' ? FAULT_AMBIGUOUS : FAULT_NONE;
+}
+
+bool cell_is_long_integer(ShoalText cell, double number) {
+    size_t end = 1;
+    while (end < cell.length && is_digit(cell.bytes[end])) end++;
+    return end == cell.length && fabs(number) >= LONG_INTEGER;
+}
+
+bool cell_lost_digits(ShoalText cell, double number) {
+    if (!cell_is_long_integer(cell, number)) return false;
+    char kept[DBL_MAX_10_EXP + 2];
+    size_t count = (size_t)snprintf(kept, sizeof kept, "%.0f", fabs(number));
+    return count > cell.length || memcmp(kept, cell.bytes + cell.length - count, count) != 0;
 }
 
 Fault cell_read_number(ShoalText cell, const Dialect *dialect, const Missing *missing,

@@ -5,6 +5,9 @@
 #include "base/error.h"
 #include "base/memory.h"
 
+/* From here on, one double stands for several whole numbers. */
+#define LONG_INTEGER 0x1p53
+
 typedef struct Dialect {
     char separator; /* 0 where cells are not CSV; a space stands for any run of spaces */
     char decimal_mark;
@@ -32,6 +35,7 @@ typedef enum Fault {
     FAULT_NONE,
     FAULT_NOT_NUMBER,
     FAULT_TOO_LARGE,
+    FAULT_TOO_LONG,
     FAULT_AMBIGUOUS,
     FAULT_NOT_UTF8,
     FAULT_NOT_TIME,
@@ -54,6 +58,12 @@ ShoalText cell_bare(ShoalText cell, const Dialect *dialect);
 /* Whether the whole of a bare cell is a number with this decimal mark, perhaps grouped in
  * thousands. */
 bool cell_spells_number(ShoalText cell, char mark, double *number);
+
+/* Whether a bare cell that was read as `number` is a whole number from LONG_INTEGER on. */
+bool cell_is_long_integer(ShoalText cell, double number);
+
+/* Whether it is one whose last digits `number` has lost. */
+bool cell_lost_digits(ShoalText cell, double number);
 
 /* Reads a bare cell. A missing value gives NaN. */
 Fault cell_read_number(ShoalText cell, const Dialect *dialect, const Missing *missing,

@@ -144,6 +144,17 @@ ALWAYS_INLINE bool convert_decimals(const Block *block, const Plan *plan, Strip 
     return decimals_parse(plan->simd, staged.wides, count, mark, strip.numbers);
 }
 
+static void reject_lost_digits(Block *block, const Plan *plan, Strip strip) {
+    for (size_t i = 0; i < strip.rows * strip.columns; i++) {
+        if (!(fabs(strip.numbers[i]) >= LONG_INTEGER)) continue;
+        size_t row = strip.row + i / strip.columns, column = i % strip.columns;
+        ShoalText cell =
+            cell_bare(cell_at(block, row, strip.places[column]), &plan->layout->dialect);
+        if (cell_lost_digits(cell, strip.numbers[i]))
+            block_reject_cell(block, plan, row, strip.column + column, cell, FAULT_TOO_LONG);
+    }
+}
+
 static void convert_strip(Block *block, const Plan *plan, bool plain, bool *wide, Strip strip) {
     size_t count = strip.rows * strip.columns;
     if (!(plain ? convert_decimals(block, plan, strip, true, wide)
@@ -154,6 +165,7 @@ static void convert_strip(Block *block, const Plan *plan, bool plain, bool *wide
         for (size_t j = 0; j < count; j++)
             strip.numbers[j] = strip.numbers[j] == missing ? NAN : strip.numbers[j];
     }
+    if (plan->counts_values) reject_lost_digits(block, plan, strip);
 }
 
 void grid_convert_numbers(Block *block, const Plan *plan, const Grid *grid) {

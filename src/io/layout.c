@@ -109,18 +109,12 @@ static bool could_be_date(ShoalText cell) {
            timestamp_parse((ShoalText){cell.bytes, 8}, "%Y%m%d", '.', &seconds);
 }
 
-static bool is_too_long(ShoalText cell, double number) {
-    size_t end = 1;
-    while (end < cell.length && is_digit(cell.bytes[end])) end++;
-    return end == cell.length && fabs(number) >= LONG_INTEGER;
-}
-
 void field_observe(Field *field, ShoalText cell, const Head *head, Layout *layout) {
     if (missing_word(head->missing, cell)) return;
     double number;
     if (cell_spells_number(cell, '.', &number) || cell_spells_number(cell, ',', &number)) {
         field->numbers += !missing_number(head->missing, number);
-        field->too_long |= is_too_long(cell, number);
+        field->too_long |= cell_is_long_integer(cell, number);
         field->dates += could_be_date(cell);
         return;
     }

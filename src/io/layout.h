@@ -6,9 +6,6 @@
 
 enum { LINE_LIMIT = 16 << 20, COLUMN_LIMIT = 100000 };
 
-/* From here on, one double stands for several whole numbers. */
-#define LONG_INTEGER 0x1p53
-
 /* Bytes that may be read, but mean nothing, on each side of any text that is parsed. */
 enum { MARGIN = 128 };
 

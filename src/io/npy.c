@@ -227,6 +227,17 @@ static void check_numbers(Block *block, const Plan *plan) {
     }
 }
 
+static void reject_lost_digits(Block *block, const Plan *plan) {
+    for (size_t i = 0; i < block->rows.count * plan->number_count; i++) {
+        if (!(fabs(block->numbers[i]) >= LONG_INTEGER)) continue;
+        size_t row = i / plan->number_count, column = i % plan->number_count;
+        char room[NUMBER_TEXT_SIZE];
+        ShoalText cell = spell_cell(block, plan, row, plan->fields[column], room);
+        if (cell_lost_digits(cell, block->numbers[i]))
+            block_reject_cell(block, plan, row, column, cell, FAULT_TOO_LONG);
+    }
+}
+
 static ShoalText text_cell(Block *block, const Plan *plan, size_t row, size_t wanted) {
     char room[NUMBER_TEXT_SIZE];
     ShoalText text = spell_cell(block, plan, row, plan->fields[wanted], room);
@@ -288,6 +299,7 @@ bool npy_parse(Block *block, const Plan *plan) {
     block->reordered = array->swapped || array->by_column;
     if (array->swapped) swap_bytes(block->bytes, block->consumed, array->item_size);
     if (!convert_numbers(block, plan) || plan->missing->number_count) check_numbers(block, plan);
+    if (plan->counts_values && array->kind != 'f') reject_lost_digits(block, plan);
     for (size_t row = 0; row < count && plan->wanted_count > plan->number_count; row++)
         convert_roles(block, plan, row);
     if (plan->records) write_records(block, plan);

@@ -280,6 +280,7 @@ bool plan_make(Plan *plan, Layout *layout, const Layout *leader, const ShoalColu
     plan->weight_count = needs->weight != NULL;
     plan->records = needs->records;
     plan->allows_texts = needs->texts;
+    plan->counts_values = needs->counts_values;
     plan->takes_all_numbers = needs->numbers && !needs->fixed && !plan->options->columns;
 
     bool optional = !leads && layout->format == FORMAT_JSONL;

@@ -20,7 +20,7 @@ typedef struct Plan {
     const char **wanted_names;
     size_t number_count, text_count, group_count, weight_count, time_count;
     size_t wanted_count;
-    bool allows_texts;
+    bool allows_texts, counts_values;
     bool takes_all_numbers; /* the user named no columns */
 
     bool records;

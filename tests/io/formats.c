@@ -116,6 +116,16 @@ Test(npy, long_integers_keep_their_digits_in_rows_and_groups) {
     buffer_free(&file);
 }
 
+Test(npy, a_late_id_that_would_lose_digits_is_refused) {
+    static int64_t ids[50000];
+    ids[COUNT_OF(ids) - 1] = INT64_C(1700000000000000001);
+    Buffer file = npy("<i8", "False", "(50000,)", ids, sizeof ids);
+    write_bytes("ids.npy", buffer_view(&file));
+    buffer_free(&file);
+    ASSERT_CONTAINS(shell("shoal stats ids.npy --stats top").err,
+                    "row 50000: column 'x0': '1700000000000000001' has too many digits");
+}
+
 Test(npy, fortran_order) {
     Buffer file = npy("|i1", "True", "(3, 2)", "\1\2\3\4\5\6", 6);
     write_bytes("f.npy", buffer_view(&file));

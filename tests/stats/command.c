@@ -1,3 +1,4 @@
+#include "base/memory.h"
 #include "tests/stats/jobs.h"
 #include "tests/support/shell.h"
 
@@ -27,6 +28,23 @@ Test(command, long_ids_are_told_apart) {
     expect("{\"id\":-9007199254740992}\n{\"id\":-9007199254740993}\n", "--stats distinct",
            "{'column':'id','distinct':2}");
     expect("id\n1e20\n1.0e20\n", "--stats distinct", "{'column':'id','distinct':1}");
+}
+
+Test(command, a_late_id_that_would_lose_digits_is_refused) {
+    shell_ok("(echo id; seq 50000; echo 9007199254740992; echo 9007199254740993) > ids.csv;"
+             "sed '1d; s/.*/{\"id\": &}/' ids.csv > ids.jsonl");
+    const char *cases[][2] = {{"ids.csv", "50003"}, {"ids.jsonl", "50002"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Outcome outcome = shell("shoal stats %s --stats distinct", cases[i][0]);
+        cr_assert_eq(outcome.status, 1);
+        ASSERT_CONTAINS(outcome.err, cases[i][1]);
+        ASSERT_CONTAINS(outcome.err, "'9007199254740993' has too many digits");
+        cr_assert_str_eq(shell_ok("shoal stats %s --stats distinct --text id --format json |"
+                                  "jq .stats[0].distinct",
+                                  cases[i][0]),
+                         "50002\n");
+        shell_ok("shoal stats %s --stats mean", cases[i][0]);
+    }
 }
 
 Test(command, missing_values_are_counted_apart) {
