@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHORT_TEXT = 16, SPARSE_SLOTS = 4096 };
+enum { SHORT_TEXT = 16, SPARSE_SLOTS = 32768, CACHED_GROUPS = 4096, TEXTS_AHEAD = 128 };
 
 /* With its length, the two words identify a short text. For a long one they hold its hash. */
 typedef struct GroupKey {
@@ -110,13 +110,34 @@ static size_t index_known(Groups groups, const ShoalText *texts, size_t from, si
     return from;
 }
 
-bool groups_index(Groups *groups, const ShoalText *texts, size_t count, uint32_t *indexes,
-                  Error *error) {
+/* A look-up in a large table waits for memory twice. Here the waits of many overlap. */
+static void warm_up(const Groups *groups, const ShoalText *texts, size_t count) {
+    const uint32_t *slots[TEXTS_AHEAD];
+    for (size_t i = 0; i < count; i++) {
+        slots[i] = &groups->slots[home_slot(groups, key_of(texts[i]))];
+        __builtin_prefetch(slots[i]);
+    }
+    for (size_t i = 0; i < count; i++) __builtin_prefetch(&groups->keys[MAX(*slots[i], 1) - 1]);
+}
+
+static bool index_texts(Groups *groups, const ShoalText *texts, size_t count, uint32_t *indexes,
+                        Error *error) {
     for (size_t i = 0; i < count; i++) {
         if (groups->count) i = index_known(*groups, texts, i, count, indexes);
         if (i == count) break;
         indexes[i] = (uint32_t)groups->count;
         if (!insert(groups, texts[i], error)) return false;
+    }
+    return true;
+}
+
+bool groups_index(Groups *groups, const ShoalText *texts, size_t count, uint32_t *indexes,
+                  Error *error) {
+    if (groups->count <= CACHED_GROUPS) return index_texts(groups, texts, count, indexes, error);
+    for (size_t first = 0; first < count; first += TEXTS_AHEAD) {
+        size_t some = MIN(count - first, TEXTS_AHEAD);
+        warm_up(groups, texts + first, some);
+        if (!index_texts(groups, texts + first, some, indexes + first, error)) return false;
     }
     return true;
 }

@@ -148,7 +148,7 @@ enum {
 };
 _Static_assert(sizeof(Moments) == FIELDS * sizeof(double), "Moments is copied field by field");
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, CACHED_BYTES = 1 << 20, ROWS_AHEAD = 8 };
 static const Moments no_moments = {.min = INFINITY, .max = -INFINITY};
 
 /* Those that adding a row touches. */
@@ -278,7 +278,12 @@ ALWAYS_INLINE void scatter_columns(MomentTable *table, const double *numbers,
                                    bool shape) {
     size_t width = table->width, fields = summed_fields(shape), stride = moment_table_stride(table);
     double *cells = table->cells + first;
+    bool cold = groups && table->count * stride * sizeof(double) > CACHED_BYTES;
     for (size_t row = 0; row < count; row++) {
+        if (cold && row + ROWS_AHEAD < count)
+#pragma GCC unroll 10
+            for (size_t i = 0; i < fields; i++)
+                __builtin_prefetch(cells + groups[row + ROWS_AHEAD] * stride + i * width);
         size_t group = groups ? groups[row] : 0;
         double *cell = cells + group * stride;
         Tile tile = {0};
