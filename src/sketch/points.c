@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FEW_POINTS = 32, MOST_DIGIT_BITS = 13 };
+enum { FEW_POINTS = 32, STRETCH = FEW_POINTS / 2, MOST_DIGIT_BITS = 12 };
 
 bool points_append(Points *points, Point point) {
     if (points->count == points->capacity &&
@@ -33,46 +33,68 @@ static void insertion_sort(Point *items, size_t count) {
     }
 }
 
-/* A radix sort from the top, with a digit wide enough to leave about one point in each bucket,
- * whatever the offset and scale. It leaves small buckets unsorted. Each level takes five bits or
- * more, so it recurses at most thirteen deep. */
-static bool sort_roughly(Point *items, Point *spare, size_t count) {
+static inline uint32_t lead_of(Point point, uint64_t low, int shift) {
+    return (uint32_t)((sort_key(point.value) - low) >> shift);
+}
+
+/* Where the next point with each digit goes. */
+typedef struct Starts {
+    uint32_t lows[1 << MOST_DIGIT_BITS], highs[1 << MOST_DIGIT_BITS];
+} Starts;
+
+static void sizes_to_starts(uint32_t *sizes, size_t count) {
+    for (uint32_t digit = 0, start = 0; digit < count; digit++) {
+        uint32_t size = sizes[digit];
+        sizes[digit] = start;
+        start += size;
+    }
+}
+
+/* Sorts by the leading bits in which the keys differ, whatever the offset and scale, in two passes
+ * of a radix sort. Long stretches that agree in those bits get the same again, and short ones are
+ * left unsorted. Each level takes twelve bits or more, so it recurses at most six deep. */
+static void sort_roughly(Point *items, Point *spare, size_t count, Starts *starts) {
     uint64_t low = UINT64_MAX, high = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t key = sort_key(items[i].value);
         low = MIN(low, key);
         high = MAX(high, key);
     }
-    if (low == high) return true;
+    if (low == high) return;
     int bits = MIN(64 - __builtin_clzll(count), MOST_DIGIT_BITS);
-    int shift = MAX(64 - bits - __builtin_clzll(high - low), 0);
-    size_t buckets = ((high - low) >> shift) + 1;
-    uint32_t *ends = NEW(uint32_t, buckets), start = 0;
-    if (!ends) return false;
-    for (size_t i = 0; i < count; i++) ends[(sort_key(items[i].value) - low) >> shift]++;
-    for (size_t digit = 0; digit < buckets; digit++) {
-        uint32_t size = ends[digit];
-        ends[digit] = start;
-        start += size;
+    int shift = MAX(64 - 2 * bits - __builtin_clzll(high - low), 0);
+    uint32_t digits = 1U << bits, *lows = starts->lows, *highs = starts->highs;
+    memset(lows, 0, digits * sizeof *lows);
+    memset(highs, 0, digits * sizeof *highs);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t lead = lead_of(items[i], low, shift);
+        lows[lead & (digits - 1)]++;
+        highs[lead >> bits]++;
     }
+    sizes_to_starts(lows, digits);
+    sizes_to_starts(highs, digits);
     for (size_t i = 0; i < count; i++)
-        spare[ends[(sort_key(items[i].value) - low) >> shift]++] = items[i];
-    memcpy(items, spare, count * sizeof *items);
-    bool done = true;
-    start = 0;
-    for (size_t digit = 0; done && digit < buckets; start = ends[digit++])
-        if (ends[digit] - start > FEW_POINTS / 2)
-            done = sort_roughly(items + start, spare, ends[digit] - start);
-    free(ends);
-    return done;
+        spare[lows[lead_of(items[i], low, shift) & (digits - 1)]++] = items[i];
+    for (size_t i = 0; i < count; i++)
+        items[highs[lead_of(spare[i], low, shift) >> bits]++] = spare[i];
+    for (size_t at = 0; shift && at + STRETCH < count; at += STRETCH) {
+        uint32_t lead = lead_of(items[at], low, shift);
+        if (lead_of(items[at + STRETCH], low, shift) != lead) continue;
+        size_t first = at, end = at + STRETCH;
+        while (first && lead_of(items[first - 1], low, shift) == lead) first--;
+        while (end < count && lead_of(items[end], low, shift) == lead) end++;
+        if (end - first > FEW_POINTS) sort_roughly(items + first, spare, end - first, starts);
+        at = end - STRETCH;
+    }
 }
 
 bool points_sort(Points *points) {
     if (points->count > FEW_POINTS) {
         Point *spare = reallocarray(NULL, points->count, sizeof *spare);
-        bool done = spare && sort_roughly(points->items, spare, points->count);
+        if (!spare) return false;
+        Starts starts;
+        sort_roughly(points->items, spare, points->count, &starts);
         free(spare);
-        if (!done) return false;
     }
     insertion_sort(points->items, points->count);
     return true;
@@ -84,14 +106,12 @@ bool points_merge(Points *into, const Points *from) {
     if (!RESERVE(into->items, into->capacity, ours + theirs)) return false;
     into->count += theirs;
     Point *items = into->items;
-    while (ours && theirs) {
-        const Point *last[] = {&from->items[theirs - 1], &items[ours - 1]};
-        size_t take_ours = last[1]->value > last[0]->value;
-        items[ours + theirs - 1] = *last[take_ours];
-        ours -= take_ours;
-        theirs -= 1 - take_ours;
+    for (; theirs; theirs--) {
+        Point last = from->items[theirs - 1];
+        for (; ours && items[ours - 1].value > last.value; ours--)
+            items[ours + theirs - 1] = items[ours - 1];
+        items[ours + theirs - 1] = last;
     }
-    memcpy(items, from->items, theirs * sizeof *items);
     return true;
 }
 

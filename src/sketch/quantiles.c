@@ -17,6 +17,8 @@ enum {
     MOST_RUNS = 12,
     VALUES_AT_ONCE = 128,
     YOUNG_WAITING = 16384,
+    YOUNG_ROOM = YOUNG_WAITING + YOUNG_WAITING / 8,
+    YOUNG_WEIGHT = 8 * YOUNG_WAITING,
 };
 #define GAP_NARROWING 0.985
 
@@ -37,13 +39,19 @@ typedef struct Digest {
 
 /* ---- Runs ---- */
 
+/* Without a branch, since ties in rounded data come at random. */
 static void join_equal_values(Points *run) {
+    static const double CARRIED[] = {0, 1};
+    Point *items = run->items;
     size_t kept = 0;
+    double previous = NAN, weight = 0;
     for (size_t i = 0; i < run->count; i++) {
-        Point point = run->items[i];
-        if (kept && run->items[kept - 1].value == point.value)
-            run->items[kept - 1].weight += point.weight;
-        else run->items[kept++] = point;
+        Point point = items[i];
+        size_t same = point.value == previous;
+        weight = weight * CARRIED[same] + point.weight;
+        previous = point.value;
+        kept += 1 - same;
+        items[kept - 1] = (Point){point.value, weight};
     }
     run->count = kept;
 }
@@ -150,6 +158,7 @@ static bool flush(Quantiles *sketch) {
     Points sorted = {0};
     bool ok = merge_runs(digest, &sorted);
     if (ok && sorted.count) cut_strata(digest, &sorted);
+    sketch->waiting.room = 0; /* it may be young no more */
     points_free(&sorted);
     return ok;
 }
@@ -187,33 +196,6 @@ static bool count_in_strata(Quantiles *sketch, const double *values, size_t coun
     return sketch->pending.count <= PENDING_LIMIT || flush(sketch);
 }
 
-static bool resize_waiting(Waiting *waiting, size_t capacity) {
-    if (capacity == waiting->capacity) return true;
-    double *values = reallocarray(waiting->values, capacity, sizeof *values);
-    if (values) *waiting = (Waiting){values, waiting->count, capacity};
-    return values;
-}
-
-/* A power of two, so that a sketch which was saved fills up when one that was not does. */
-static size_t waiting_room(size_t count) {
-    return count < 2 ? 2 : (size_t)1 << (64 - __builtin_clzll(count - 1));
-}
-
-bool quantiles_wait(Quantiles *sketch, double value, size_t exact_limit, SimdLevel simd) {
-    Waiting *waiting = &sketch->waiting;
-    if (isnan(value)) return true;
-    if (waiting->count >= (sketch->digest ? VALUES_AT_ONCE : MAX(exact_limit, YOUNG_WAITING))) {
-        if (!quantiles_add(sketch, waiting->values, waiting->count, 1, PENDING_LIMIT, simd))
-            return false;
-        waiting->count = 0;
-    }
-    if (!resize_waiting(waiting,
-                        MAX(waiting_room(waiting->count + 1), sketch->digest ? VALUES_AT_ONCE : 0)))
-        return false;
-    waiting->values[waiting->count++] = value;
-    return true;
-}
-
 bool quantiles_add(Quantiles *sketch, const double *values, size_t count, size_t stride,
                    size_t exact_limit, SimdLevel simd) {
     size_t i = 0;
@@ -228,6 +210,69 @@ bool quantiles_add(Quantiles *sketch, const double *values, size_t count, size_t
     return true;
 }
 
+/* ---- Values that wait ---- */
+
+static bool resize_waiting(Waiting *waiting, size_t size) {
+    double *values = reallocarray(waiting->values, size, sizeof *values);
+    if (values) *waiting = (Waiting){values, waiting->count, .size = (uint32_t)size};
+    return values;
+}
+
+/* It grows fourfold, as thousands of sketches do so side by side, but not far past its usual most.
+ */
+static bool reserve_waiting(Waiting *waiting, size_t count) {
+    if (count <= waiting->size) return true;
+    size_t most = count <= YOUNG_ROOM ? YOUNG_ROOM : 2 * count;
+    return resize_waiting(waiting, MAX(count, MIN(4 * (size_t)waiting->size + 3, most)));
+}
+
+static bool join_waiting(Waiting *waiting, const double *values, size_t count, size_t stride) {
+    if (!reserve_waiting(waiting, waiting->count + count)) return false;
+    for (size_t i = 0; i < count; i++) waiting_put(waiting, values[i * stride]);
+    return true;
+}
+
+static bool append_waiting(const Waiting *waiting, Points *points) {
+    if (!RESERVE(points->items, points->capacity, points->count + waiting->count)) return false;
+    for (size_t i = 0; i < waiting->count; i++)
+        points->items[points->count + i] = (Point){waiting->values[i], 1};
+    points->count += waiting->count;
+    return true;
+}
+
+/* The strata of a young sketch would pick most values, so it is cheaper to sort many at once. */
+static bool is_young(const Quantiles *sketch) {
+    return !sketch->digest || sketch->digest->strata.gaps[0] < (double)YOUNG_WEIGHT / MOST_PICKS;
+}
+
+bool quantiles_make_room(Quantiles *sketch, bool *due) {
+    Waiting *waiting = &sketch->waiting;
+    size_t patience = is_young(sketch) ? YOUNG_WAITING : VALUES_AT_ONCE;
+    *due = waiting->count >= patience && waiting->room <= patience;
+    if (!reserve_waiting(waiting, waiting->count + 1)) return false;
+    waiting->room = waiting->count < patience ? MIN(waiting->size, patience) : waiting->size;
+    return true;
+}
+
+bool quantiles_settle(Quantiles *sketch, size_t exact_limit, SimdLevel simd) {
+    Waiting *waiting = &sketch->waiting;
+    waiting->room = 0;
+    bool young = is_young(sketch);
+    if (young && waiting->count <= MAX(exact_limit, YOUNG_WAITING)) return true;
+    if (young ? !append_waiting(waiting, &sketch->pending) || !flush(sketch)
+              : !quantiles_add(sketch, waiting->values, waiting->count, 1, exact_limit, simd))
+        return false;
+    waiting->count = 0;
+    return !young || is_young(sketch) || resize_waiting(waiting, VALUES_AT_ONCE);
+}
+
+bool quantiles_add_steady(Quantiles *sketch, const double *values, size_t count, size_t stride,
+                          size_t exact_limit, SimdLevel simd) {
+    if (!is_young(sketch)) return quantiles_add(sketch, values, count, stride, exact_limit, simd);
+    return join_waiting(&sketch->waiting, values, count, stride) &&
+           quantiles_settle(sketch, exact_limit, simd);
+}
+
 /* ---- The whole sketch ---- */
 
 bool quantiles_read(const Quantiles *sketch, Points *sorted) {
@@ -236,30 +281,23 @@ bool quantiles_read(const Quantiles *sketch, Points *sorted) {
     size_t count = sketch->pending.count;
     if (!RESERVE(sorted->items, sorted->capacity, count + waiting->count)) return false;
     if (count) memcpy(sorted->items, sketch->pending.items, count * sizeof(Point));
-    for (size_t i = 0; i < waiting->count; i++)
-        sorted->items[count + i] = (Point){waiting->values[i], 1};
-    sorted->count = count + waiting->count;
-    if (digest && !append_held(&digest->strata, sorted)) return false;
+    sorted->count = count;
+    if (!append_waiting(waiting, sorted) || (digest && !append_held(&digest->strata, sorted)))
+        return false;
     if (!points_sort(sorted) || (digest && !merge_runs(digest, sorted))) return false;
     if (sketch->fade.growth > 0) points_scale(sorted, 1 / fade_unit(sketch->fade));
     return true;
 }
 
-/* Of a sketch that still has every value. They go on waiting if there is room. */
+/* Of a sketch that still has every value. */
 static bool merge_young(Quantiles *into, const Quantiles *from, double factor, size_t exact_limit) {
     for (size_t i = 0; i < from->pending.count; i++) {
         Point point = from->pending.items[i];
         if (!pend(into, (Point){point.value, point.weight * factor}, exact_limit)) return false;
     }
     const Waiting *more = &from->waiting;
-    size_t count = into->waiting.count + more->count;
-    if (more->count && factor == 1 && !into->digest && count <= MAX(exact_limit, YOUNG_WAITING)) {
-        if (!resize_waiting(&into->waiting, waiting_room(count))) return false;
-        memcpy(into->waiting.values + into->waiting.count, more->values,
-               more->count * sizeof(double));
-        into->waiting.count = count;
-        return true;
-    }
+    if (more->count && factor == 1)
+        return quantiles_add_steady(into, more->values, more->count, 1, exact_limit, SIMD_BASELINE);
     for (size_t i = 0; i < more->count; i++)
         if (!pend(into, (Point){more->values[i], factor}, exact_limit)) return false;
     return true;
@@ -357,8 +395,7 @@ static bool unpack_points(Points *points, const PointsState *state, bool sorted,
 }
 
 static bool unpack_waiting(Waiting *waiting, const QuantilesState *state, Error *error) {
-    if (state->n_waiting && !resize_waiting(waiting, waiting_room(state->n_waiting)))
-        return FAIL_MEMORY(error);
+    if (!reserve_waiting(waiting, state->n_waiting)) return FAIL_MEMORY(error);
     for (size_t i = 0; i < state->n_waiting; i++) {
         if (!point_is_valid((Point){state->waiting[i], 1}))
             return FAIL_DAMAGED(error, "a percentile sketch");

@@ -2,9 +2,9 @@
  *
  * It keeps every value up to a limit. Past that it holds a few sorted *runs* of weighted values,
  * thinned without bias as in KLL (Karnin, Lang and Liberty 2016), and finer towards both ends as in
- * Dunning's t-digest. New values are not sorted: each is counted in one of 128 *strata*, cut at the
- * quantiles so far, and now and then one goes on with the weight of those counted before it.
- * Values are only ever compared, so their offset and scale do not matter. */
+ * Dunning's t-digest. Once it has grown, new values are not sorted: each is counted in one of 128
+ * *strata*, cut at the quantiles so far, and now and then one goes on with the weight of those
+ * counted before it. Values are only ever compared, so their offset and scale do not matter. */
 #pragma once
 
 #include "base/error.h"
@@ -19,7 +19,8 @@
 /* Values that each weigh 1. */
 typedef struct Waiting {
     double *values;
-    size_t count, capacity;
+    uint32_t count, size;
+    uint32_t room; /* the count from which quantiles_make_room comes first */
 } Waiting;
 
 /* Start from {0}. */
@@ -35,20 +36,20 @@ typedef struct Quantiles {
 bool quantiles_add(Quantiles *sketch, const double *values, size_t count, size_t stride,
                    size_t exact_limit, SimdLevel simd);
 
-/* Adds a value for which `waiting` has no room. */
-bool quantiles_wait(Quantiles *sketch, double value, size_t exact_limit, SimdLevel simd);
+/* The same, but quicker, for a sketch that never decays. */
+bool quantiles_add_steady(Quantiles *sketch, const double *values, size_t count, size_t stride,
+                          size_t exact_limit, SimdLevel simd);
 
-/* For a sketch that never decays, and is one of many: the value waits for others, so as not to
- * visit cold strata alone. A young sketch lets as many wait as fit in the memory of a grown one. */
-ALWAYS_INLINE bool quantiles_add_one(Quantiles *sketch, double value, size_t exact_limit,
-                                     SimdLevel simd) {
-    Waiting *waiting = &sketch->waiting;
-    if (waiting->count == waiting->capacity)
-        return quantiles_wait(sketch, value, exact_limit, simd);
+/* Many such sketches can take a value at a time. It waits for others, so as not to visit cold
+ * strata alone, and a young sketch lets as many wait as fit in the memory of a grown one. */
+ALWAYS_INLINE void waiting_put(Waiting *waiting, double value) {
     waiting->values[waiting->count] = value;
     waiting->count += !isnan(value);
-    return true;
 }
+
+/* `due` is set once, when enough values wait; quantiles_settle then takes them in. */
+bool quantiles_make_room(Quantiles *sketch, bool *due);
+bool quantiles_settle(Quantiles *sketch, size_t exact_limit, SimdLevel simd);
 
 bool quantiles_merge(Quantiles *into, const Quantiles *from, double weight, size_t exact_limit);
 

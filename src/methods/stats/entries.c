@@ -4,7 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CELLS_AT_ONCE = 16, LEAST_SORTED = 256 /* rows in a group, to be worth a thread */ };
+enum {
+    FEWEST_CELLS = 16,
+    MOST_CELLS = 256,
+    VALUES_AT_ONCE = 1 << 16,
+    LEAST_SORTED = 16 /* rows in a group, to be worth a thread */
+};
 
 /* Decayed rows and counts are rounded apart, so a smaller difference is no missing value. */
 #define WEIGHT_NOISE 1e-11
@@ -159,7 +164,7 @@ typedef struct Reading {
     const EntryWriter *writer;
     const uint32_t *order;
     size_t first;
-    Cell cells[CELLS_AT_ONCE];
+    Cell cells[MOST_CELLS];
 } Reading;
 
 static bool read_cells(void *argument, size_t first, size_t end) {
@@ -185,14 +190,16 @@ bool entries_write(const EntryWriter *writer, Value *result, Error *error) {
     bool sorts_much =
         writer->plan->needs.quantiles && summary->rows >= LEAST_SORTED * summary->count;
     bool ok = list && order;
-    for (; ok && reading.first < total; reading.first += CELLS_AT_ONCE) {
-        size_t count = MIN(total - reading.first, (size_t)CELLS_AT_ONCE);
+    size_t step = VALUES_AT_ONCE * summary->count / MAX(summary->rows, 1);
+    step = MIN(MAX(step, FEWEST_CELLS), MOST_CELLS);
+    for (; ok && reading.first < total; reading.first += step) {
+        size_t count = MIN(total - reading.first, step);
         ok = pool_split(sorts_much ? writer->context->pool : NULL, count, 1, read_cells, &reading);
         for (size_t i = 0; ok && i < count; i++)
             ok = write_entry(writer, &reading.cells[i], keys, value_object(list, NULL)) &&
                  !list->arena->failed;
     }
-    for (size_t i = 0; i < CELLS_AT_ONCE; i++) points_free(&reading.cells[i].sorted);
+    for (size_t i = 0; i < step; i++) points_free(&reading.cells[i].sorted);
     free(order);
     return ok || FAIL_MEMORY(error);
 }

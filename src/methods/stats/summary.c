@@ -1,6 +1,7 @@
 #include "methods/stats/summary.h"
 
 #include "base/random.h"
+#include "methods/stats/sketching.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -130,14 +131,6 @@ static void catch_up(Summary *summary, size_t group) {
 
 /* ---- Adding rows. `groups` is NULL where all belong to group 0. ---- */
 
-/* The end of the stretch of rows, from `first`, that share a group. */
-static size_t stretch_end(const uint32_t *groups, size_t first, size_t count) {
-    if (!groups) return count;
-    size_t end = first + 1;
-    while (end < count && groups[end] == groups[first]) end++;
-    return end;
-}
-
 static void add_tallies(Summary *summary, const ShoalRows *rows, const uint32_t *groups) {
     size_t texts = summary->texts, stride = TALLY_TEXTS + texts;
     double *tallies = summary->tallies;
@@ -148,56 +141,6 @@ static void add_tallies(Summary *summary, const ShoalRows *rows, const uint32_t 
         double *counts = tallies + (groups ? groups[row] : 0) * stride + TALLY_TEXTS;
         for (size_t i = 0; i < texts; i++) counts[i] += rows->texts[row * texts + i].bytes != NULL;
     }
-}
-
-typedef struct Sketching {
-    const Context *context;
-    Summary *summary;
-    const ShoalRows *rows;
-    const uint32_t *groups;
-} Sketching;
-
-static bool sketch_columns(void *argument, size_t first, size_t end) {
-    const Sketching *job = argument;
-    size_t limit = exact_limit(job->context, job->summary);
-    for (size_t column = first; column < end; column++)
-        if (!quantiles_add(&job->summary->quantiles[column], job->rows->numbers + column,
-                           job->rows->count, job->summary->numbers, limit, job->context->simd))
-            return false;
-    return true;
-}
-
-static bool sketch_groups(void *argument, size_t first_group, size_t end_group) {
-    const Sketching *job = argument;
-    const ShoalRows *rows = job->rows;
-    size_t width = job->summary->numbers, limit = exact_limit(job->context, job->summary);
-    SimdLevel simd = job->context->simd;
-    bool decays = job->context->settings.decay > 0;
-    for (size_t first = 0, end; first < rows->count; first = end) {
-        end = stretch_end(job->groups, first, rows->count);
-        size_t group = job->groups[first];
-        if (group < first_group || group >= end_group) continue;
-        Quantiles *sketches = job->summary->quantiles + group * width;
-        bool alone = end == first + 1 && !decays;
-        for (size_t column = 0; column < width; column++) {
-            const double *values = rows->numbers + first * width + column;
-            if (alone ? !quantiles_add_one(&sketches[column], *values, limit, simd)
-                      : !quantiles_add(&sketches[column], values, end - first, width, limit, simd))
-                return false;
-        }
-    }
-    return true;
-}
-
-/* A sketch is dear while it is young, and then even one column is worth a thread. */
-static bool add_quantiles(const Context *context, Summary *summary, const ShoalRows *rows,
-                          const uint32_t *groups) {
-    enum { YOUNG_ROWS = 1 << 20, LEAST_ROWS = 512, CHEAP_COLUMNS = 3 };
-    Pool *pool = rows->count >= LEAST_ROWS ? context->pool : NULL;
-    Sketching job = {context, summary, rows, groups};
-    if (groups) return pool_split(pool, summary->count, 1, sketch_groups, &job);
-    return pool_split(pool, summary->numbers, summary->rows < YOUNG_ROWS ? 1 : CHEAP_COLUMNS,
-                      sketch_columns, &job);
 }
 
 /* A cell as a key. A number's key is its bytes, which are put in `number`. */
@@ -253,7 +196,8 @@ static bool add_some(const Context *context, Summary *summary, const ShoalRows *
     summary->rows += rows->count;
     add_tallies(summary, rows, groups);
     moment_table_add(&summary->moments, rows->numbers, groups, rows->count, context->simd);
-    if (summary->quantiles && !add_quantiles(context, summary, rows, groups))
+    if (summary->quantiles &&
+        !sketch_rows(context, summary, rows, groups, exact_limit(context, summary)))
         return FAIL_MEMORY(error);
     return !(summary->distinct || summary->frequent) ||
            add_keys(context, summary, rows, groups, error);

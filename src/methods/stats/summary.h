@@ -64,3 +64,11 @@ static inline size_t summary_width(const Summary *summary) {
 static inline double *summary_tallies(const Summary *summary, size_t group) {
     return summary->tallies + group * (TALLY_TEXTS + summary->texts);
 }
+
+/* The end of the stretch of rows, from `first`, that share a group. NULL `groups` are all one. */
+static inline size_t stretch_end(const uint32_t *groups, size_t first, size_t count) {
+    if (!groups) return count;
+    size_t end = first + 1;
+    while (end < count && groups[end] == groups[first]) end++;
+    return end;
+}
