@@ -29,6 +29,7 @@ CASES = [
     Case(width=128, rows=200_000),
     Case(options=("--decay=0.1",)),
     Case(options=("--window=100000",)),
+    Case(sites=1, options=("--window=10000",)),
     Case(rows=3500, clusters=20, sites=1, options=("--batch=3500", "--preference=-600")),
 ]
 

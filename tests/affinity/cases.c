@@ -188,3 +188,17 @@ Test(cases, a_sensor_that_repeats_itself_keeps_a_small_state) {
     cr_assert_lt(model.length, 30000);
     shoal_bytes_free(&model);
 }
+
+/* Cluster c lies out along column c, and all but the first two are rare. */
+Test(cases, a_window_keeps_rare_clusters_apart_in_many_columns) {
+    enum { WIDTH = 64, COUNT = 12 };
+    Random random = {1};
+    Buffer rows = {0};
+    for (int row = 0; row < 24000; row++) {
+        uint64_t cluster = random_below(&random, row % 16 ? 2 : COUNT);
+        for (uint64_t column = 0; column < WIDTH; column++)
+            buffer_printf(&rows, "%.2f%c", 12 * (column == cluster) + random_normal(&random),
+                          column + 1 < WIDTH ? ',' : '\n');
+    }
+    cr_assert_eq(clusters_in(&rows, "--window 12000 --scale none"), COUNT);
+}

@@ -1,7 +1,7 @@
 #include "methods/affinity/compress.h"
 
 #include "methods/affinity/exemplars.h"
-#include "methods/affinity/twins.h"
+#include "methods/affinity/opening.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -106,12 +106,6 @@ static bool pool_to_budget(const Work *work, Arena *arena) {
            summaries_regroup(set, groups, count, work->factors);
 }
 
-static bool holds_single_rows(const Summaries *set) {
-    for (size_t i = 0; i < set->count * set->width; i++)
-        if (set->errors[i] > 0) return false;
-    return true;
-}
-
 bool compress_to_budget(const Work *work, bool roughly) {
     Summaries *set = &work->site->set;
     bool strict = work->context->settings.summaries;
@@ -119,14 +113,9 @@ bool compress_to_budget(const Work *work, bool roughly) {
     if (set->count <= most) return true;
     if (!pool_repeats(set, work->factors)) return false;
     if (set->count <= budget) return true;
-    bool too_soon = false;
-    if (!roughly && !strict && set->count <= MOST_SUMMARIES && holds_single_rows(set) &&
-        !find_if_twins_abound(set, work->context, work->factors, &too_soon))
-        return false;
-    if (too_soon) {
-        work->site->budget = set->count;
-        return true;
-    }
+    bool done = false;
+    if (!roughly && !strict && !open_site(work, budget, &done)) return false;
+    if (done) return true;
     if (!roughly && set->count <= TREE_LIMIT) {
         Arena arena = {0};
         bool ok = pool_to_budget(work, &arena);
