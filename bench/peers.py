@@ -53,6 +53,15 @@ def table_jobs(setup: Bench) -> Iterator[Line]:
         "DuckDB": lambda: duckdb.sql(f"select machine, approx_quantile(columns({READINGS}), [.5, .99]) from '{csv}' group by 1").fetchall(),
         "Polars": lambda: pl.scan_csv(csv).group_by("machine").agg(percentiles).collect()},
         [setup.shoal, "stats", csv, "--by", "machine", "--stats", "p50,p99"])
+    yield compare("`stats --stats distinct`", {
+        "DuckDB": lambda: duckdb.sql(f"select approx_count_distinct(columns({READINGS})) from '{csv}'").fetchall(),
+        "Polars": lambda: pl.scan_csv(csv).select(pl.col(READINGS).approx_n_unique()).collect()},
+        [setup.shoal, "stats", csv, "--stats", "distinct"])
+    commonest = [pl.col(name).value_counts(sort=True).head(5) for name in READINGS]
+    yield compare("`stats --stats top`", {
+        "DuckDB": lambda: duckdb.sql(f"select approx_top_k(columns({READINGS}), 5) from '{csv}'").fetchall(),
+        "Polars": lambda: pl.scan_csv(csv).select(commonest).collect()},
+        [setup.shoal, "stats", csv, "--stats", "top"])
     yield compare(f"`stats`, {rows // 3:,} rows of JSON Lines", {
         "DuckDB": lambda: duckdb.sql(f"select {sql} from '{lines}'").fetchall(),
         "Polars": lambda: pl.scan_ndjson(lines).select(moments).collect()}, [setup.shoal, "stats", lines])

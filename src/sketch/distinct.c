@@ -59,6 +59,19 @@ bool distinct_add(Distinct *sketch, uint64_t hash, size_t exact_limit) {
     return true;
 }
 
+/* One sketch among many is cold, so its cells are all fetched first. */
+bool distinct_add_all(Distinct *sketch, const uint64_t *hashes, size_t count, size_t exact_limit) {
+    for (size_t i = 0; sketch->count && i < count; i++)
+        __builtin_prefetch(&sketch->slots[hashes[i] & (sketch->slot_count - 1)]);
+    for (size_t i = 0; sketch->registers && i < count; i++)
+        __builtin_prefetch(&sketch->registers[hashes[i] >> (64 - INDEX_BITS)]);
+    size_t i = 0;
+    for (; i < count && !sketch->registers; i++)
+        if (!distinct_add(sketch, hashes[i], exact_limit)) return false;
+    for (; i < count; i++) raise_register(sketch->registers, hashes[i] + !hashes[i]);
+    return true;
+}
+
 bool distinct_merge(Distinct *into, const Distinct *from, size_t exact_limit) {
     if (from->registers) {
         if (!into->registers && !become_registers(into)) return false;

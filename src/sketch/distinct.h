@@ -15,6 +15,7 @@ typedef struct Distinct {
 
 /* These fail only when memory runs out. `exact_limit` is how large the set may grow. */
 bool distinct_add(Distinct *sketch, uint64_t hash, size_t exact_limit);
+bool distinct_add_all(Distinct *sketch, const uint64_t *hashes, size_t count, size_t exact_limit);
 bool distinct_merge(Distinct *into, const Distinct *from, size_t exact_limit);
 
 double distinct_count(const Distinct *sketch);

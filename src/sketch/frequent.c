@@ -25,12 +25,18 @@ static bool add_counter(Frequent *sketch, ShoalText key, Counter counter, Error 
     return true;
 }
 
-/* The highest credit outside the `kept` highest. */
+/* The highest credit outside the `kept` highest. Among rare keys that is the least of all. */
 static bool find_cut(const Frequent *sketch, size_t kept, double *cut) {
+    const Counter *counters = sketch->counters;
+    size_t count = sketch->keys.count, higher = 0;
+    *cut = counters[0].credit;
+    for (size_t i = 0; i < count; i++) *cut = MIN(*cut, counters[i].credit);
+    for (size_t i = 0; i < count; i++) higher += counters[i].credit > *cut;
+    if (higher <= kept) return true;
     Points credits = {0};
     bool ok = true;
-    for (size_t i = 0; ok && i < sketch->keys.count; i++)
-        ok = points_append(&credits, (Point){sketch->counters[i].credit, 1});
+    for (size_t i = 0; ok && i < count; i++)
+        ok = points_append(&credits, (Point){counters[i].credit, 1});
     ok = ok && points_sort(&credits) && credits.count > kept;
     if (ok) *cut = credits.items[credits.count - kept - 1].value;
     points_free(&credits);
@@ -40,17 +46,20 @@ static bool find_cut(const Frequent *sketch, size_t kept, double *cut) {
 static bool purge(Frequent *sketch, size_t limit, Error *error) {
     if (sketch->keys.count <= limit) return true;
     double cut;
-    if (!find_cut(sketch, limit / 2, &cut)) return FAIL_MEMORY(error);
-    Frequent purged = {.slack = sketch->slack + cut, .fade = sketch->fade};
-    bool ok = true;
-    for (size_t i = 0; ok && i < sketch->keys.count; i++) {
+    uint32_t *kept = NEW(uint32_t, sketch->keys.count), count = 0;
+    bool ok = kept && find_cut(sketch, limit / 2, &cut);
+    for (uint32_t i = 0; ok && i < sketch->keys.count; i++) {
         Counter counter = {sketch->counters[i].count, sketch->counters[i].credit - cut};
-        if (counter.credit > 0)
-            ok = add_counter(&purged, groups_text(&sketch->keys, i), counter, error);
+        sketch->counters[count] = counter;
+        kept[count] = i;
+        count += counter.credit > 0;
     }
-    frequent_free(sketch);
-    *sketch = purged;
-    return ok;
+    if (ok) {
+        groups_retain(&sketch->keys, kept, count);
+        sketch->slack += cut;
+    }
+    free(kept);
+    return ok || FAIL_MEMORY(error);
 }
 
 bool frequent_add(Frequent *sketch, const ShoalText *keys, size_t count, size_t limit,

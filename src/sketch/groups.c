@@ -10,7 +10,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHORT_TEXT = 16, SPARSE_SLOTS = 32768, CACHED_GROUPS = 4096, TEXTS_AHEAD = 128 };
+enum {
+    SHORT_TEXT = 16,
+    SPARSE_SLOTS = 16384,
+    CACHED_GROUPS = 4096,
+    FEW_GROUPS = 256,
+    TEXTS_AHEAD = 128
+};
 
 /* With its length, the two words identify a short text. For a long one they hold its hash. */
 typedef struct GroupKey {
@@ -133,7 +139,9 @@ static bool index_texts(Groups *groups, const ShoalText *texts, size_t count, ui
 
 bool groups_index(Groups *groups, const ShoalText *texts, size_t count, uint32_t *indexes,
                   Error *error) {
-    if (groups->count <= CACHED_GROUPS) return index_texts(groups, texts, count, indexes, error);
+    /* Few texts at a time suggest one table among many, which all share the cache. */
+    if (groups->count <= (count < TEXTS_AHEAD ? FEW_GROUPS : CACHED_GROUPS))
+        return index_texts(groups, texts, count, indexes, error);
     for (size_t first = 0; first < count; first += TEXTS_AHEAD) {
         size_t some = MIN(count - first, TEXTS_AHEAD);
         warm_up(groups, texts + first, some);
@@ -150,6 +158,23 @@ ShoalText groups_text(const Groups *groups, size_t index) {
     const GroupKey *key = &groups->keys[index];
     if (!key->length) return (ShoalText){key->head ? NULL : "", 0};
     return (ShoalText){groups->texts.data + key->offset, key->length};
+}
+
+void groups_retain(Groups *groups, const uint32_t *indexes, size_t count) {
+    size_t length = 0;
+    if (groups->slots) memset(groups->slots, 0, groups->slot_count * sizeof *groups->slots);
+    for (size_t i = 0; i < count; i++) {
+        GroupKey key = groups->keys[indexes[i]];
+        if (key.offset != length && key.length)
+            memmove(groups->texts.data + length, groups->texts.data + key.offset, key.length);
+        key.offset = length;
+        length += key.length;
+        groups->keys[i] = key;
+        place(groups, i);
+    }
+    groups->count = count;
+    groups->texts.length = length;
+    if (groups->texts.data) groups->texts.data[length] = 0;
 }
 
 void groups_free(Groups *groups) {

@@ -38,6 +38,9 @@ uint32_t *groups_order(const Groups *groups);
 /* That order for two texts that are neither numbers nor missing, as strcmp would give it. */
 int groups_compare_texts(ShoalText a, ShoalText b);
 
+/* Keeps the groups with these indexes, which rise, and numbers them anew from 0. */
+void groups_retain(Groups *groups, const uint32_t *indexes, size_t count);
+
 void groups_free(Groups *groups);
 
 /* The message lives in the arena, whose `failed` must be checked, and points into the table. */

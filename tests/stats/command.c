@@ -47,6 +47,15 @@ Test(command, a_late_id_that_would_lose_digits_is_refused) {
     }
 }
 
+Test(command, values_are_counted_in_their_own_group_when_groups_interleave) {
+    shell_ok("awk 'BEGIN { print \"g,x\"; for (i = 0; i < 30000; i++) {"
+             "  g = i * 7 %% 100; print g \",\" (i < 20000 ? int(i / 100) %% (g + 1) : g) } }' > "
+             "in.csv");
+    shell_ok("shoal stats in.csv --by g --stats distinct,top --format json | jq -e '.stats | "
+             "length == 100 and"
+             "  all((.group | tonumber) as $g | .distinct == $g + 1 and .top[0].value == $g)'");
+}
+
 Test(command, missing_values_are_counted_apart) {
     expect("id,x\n1,4\n2,NA\n3,\n4,10\n", "--columns x --stats count,missing,mean",
            "{'column':'x','count':2,'missing':2,'mean':7}");

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 enum {
-    LEAST_CELLS = 512, /* to be worth a thread */
     YOUNG_ROWS = 1 << 20,
     CHEAP_COLUMNS = 3,
     ROWS_AHEAD = 4,
@@ -89,7 +88,7 @@ static bool settle_due(void *argument, size_t first, size_t end) {
 
 bool sketch_rows(const Context *context, Summary *summary, const ShoalRows *rows,
                  const uint32_t *groups, size_t exact_limit) {
-    Pool *pool = rows->count * summary->numbers >= LEAST_CELLS ? context->pool : NULL;
+    Pool *pool = pool_for_rows(context, summary, rows);
     Sketching job = {context, summary, rows, groups, .exact_limit = exact_limit};
     /* A sketch is dear while it is young, and then even one column is worth a thread. */
     if (!groups)

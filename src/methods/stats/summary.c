@@ -1,6 +1,6 @@
 #include "methods/stats/summary.h"
 
-#include "base/random.h"
+#include "methods/stats/counting.h"
 #include "methods/stats/sketching.h"
 
 #include <math.h>
@@ -9,7 +9,6 @@
 
 enum {
     ROWS_AT_ONCE = 2048,
-    KEYS_AT_ONCE = 256,
     SMALL_INPUT_ROWS = 65536,
     SMALL_INPUT_CELLS = 1 << 20,
     ALWAYS_EXACT = 4096,
@@ -143,47 +142,6 @@ static void add_tallies(Summary *summary, const ShoalRows *rows, const uint32_t 
     }
 }
 
-/* A cell as a key. A number's key is its bytes, which are put in `number`. */
-static ShoalText cell_key(const Summary *summary, const ShoalRows *rows, size_t row, size_t column,
-                          double *number) {
-    bool is_text = column >= summary->numbers;
-    if (is_text && rows->texts)
-        return rows->texts[row * summary->texts + column - summary->numbers];
-    if (is_text || !rows->numbers) return (ShoalText){0};
-    *number = rows->numbers[row * summary->numbers + column] + 0.0; /* -0 counts as 0 */
-    return (ShoalText){isnan(*number) ? NULL : (const char *)number, sizeof *number};
-}
-
-static bool add_distinct(Distinct *sketch, const ShoalText *keys, size_t count, size_t limit) {
-    for (size_t i = 0; i < count; i++)
-        if (keys[i].bytes &&
-            !distinct_add(sketch, hash_bytes(keys[i].bytes, keys[i].length, 0), limit))
-            return false;
-    return true;
-}
-
-static bool add_keys(const Context *context, Summary *summary, const ShoalRows *rows,
-                     const uint32_t *groups, Error *error) {
-    size_t width = summary_width(summary);
-    size_t hashes = exact_limit(context, summary), counters = counter_limit(context, summary);
-    double numbers[KEYS_AT_ONCE];
-    ShoalText keys[KEYS_AT_ONCE];
-    for (size_t column = 0; column < width; column++) {
-        for (size_t first = 0, count; first < rows->count; first += count) {
-            count = stretch_end(groups, first, MIN(rows->count, first + KEYS_AT_ONCE)) - first;
-            for (size_t i = 0; i < count; i++)
-                keys[i] = cell_key(summary, rows, first + i, column, &numbers[i]);
-            size_t cell = (groups ? groups[first] : 0) * width + column;
-            if (summary->distinct && !add_distinct(&summary->distinct[cell], keys, count, hashes))
-                return FAIL_MEMORY(error);
-            if (summary->frequent &&
-                !frequent_add(&summary->frequent[cell], keys, count, counters, error))
-                return false;
-        }
-    }
-    return true;
-}
-
 static bool add_some(const Context *context, Summary *summary, const ShoalRows *rows,
                      Error *error) {
     uint32_t indexes[ROWS_AT_ONCE];
@@ -200,7 +158,8 @@ static bool add_some(const Context *context, Summary *summary, const ShoalRows *
         !sketch_rows(context, summary, rows, groups, exact_limit(context, summary)))
         return FAIL_MEMORY(error);
     return !(summary->distinct || summary->frequent) ||
-           add_keys(context, summary, rows, groups, error);
+           count_values(context, summary, rows, groups, exact_limit(context, summary),
+                        counter_limit(context, summary), error);
 }
 
 bool summary_add(const Context *context, Summary *summary, const ShoalRows *rows, Error *error) {

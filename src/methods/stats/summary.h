@@ -72,3 +72,10 @@ static inline size_t stretch_end(const uint32_t *groups, size_t first, size_t co
     while (end < count && groups[end] == groups[first]) end++;
     return end;
 }
+
+/* NULL for rows too few to be worth a thread. */
+static inline Pool *pool_for_rows(const Context *context, const Summary *summary,
+                                  const ShoalRows *rows) {
+    enum { LEAST_CELLS = 512 };
+    return rows->count * summary_width(summary) >= LEAST_CELLS ? context->pool : NULL;
+}
