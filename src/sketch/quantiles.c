@@ -218,8 +218,7 @@ static bool resize_waiting(Waiting *waiting, size_t size) {
     return values;
 }
 
-/* It grows fourfold, as thousands of sketches do so side by side, but not far past its usual most.
- */
+/* Fourfold, since thousands of sketches grow side by side, but not far past the usual most. */
 static bool reserve_waiting(Waiting *waiting, size_t count) {
     if (count <= waiting->size) return true;
     size_t most = count <= YOUNG_ROOM ? YOUNG_ROOM : 2 * count;

@@ -67,8 +67,7 @@ static bool count_columns(void *argument, size_t first, size_t end) {
     return true;
 }
 
-/* Gives the groups in order, and after them each one's row. A sketch then takes many keys at once.
- */
+/* The groups in order, and after them each one's row. A sketch then takes many keys at once. */
 static uint32_t *sort_by_group(const uint32_t *groups, size_t count) {
     Points points = {NEW(Point, count), count, count};
     for (size_t row = 0; points.items && row < count; row++)
@@ -86,8 +85,8 @@ bool count_values(const Context *context, Summary *summary, const ShoalRows *row
                   const uint32_t *groups, size_t hash_limit, size_t counter_limit, Error *error) {
     uint32_t *sorted = groups ? sort_by_group(groups, rows->count) : NULL;
     if (groups && !sorted) return FAIL_MEMORY(error);
-    Counting job = {summary,    rows,          sorted,        sorted ? sorted + rows->count : NULL,
-                    hash_limit, counter_limit, .error = error};
+    const uint32_t *order = sorted ? sorted + rows->count : NULL;
+    Counting job = {summary, rows, sorted, order, hash_limit, counter_limit, .error = error};
     bool done = pool_split(pool_for_rows(context, summary, rows), summary_width(summary), 1,
                            count_columns, &job);
     free(sorted);
