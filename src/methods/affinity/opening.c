@@ -38,8 +38,8 @@ static bool pool_around_seeds(const Work *work, size_t seeds, Arena *arena) {
         return false;
     double reach = seed_reach(distances, count, seeds);
     for (size_t i = 0; i < count; i++)
-        groups[i] = (uint32_t)(distances[i] > reach ? i : groups[i] * count / seeds);
-    return summaries_regroup(set, groups, count, work->factors);
+        if (distances[i] > reach) groups[i] = (uint32_t)(seeds + i);
+    return summaries_regroup(set, groups, seeds + count, work->factors);
 }
 
 bool open_site(const Work *work, size_t budget, bool *done) {
