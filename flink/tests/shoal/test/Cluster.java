@@ -4,7 +4,9 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.GlobalConfiguration;
@@ -77,14 +79,18 @@ final class Cluster {
         return overview.get("slots-available").equals(overview.get("slots-total"));
     }
 
-    /** How many TaskManagers the job has slots on. */
-    static int taskManagers(JobClient job) throws Exception {
-        int count = 0;
-        for (JsonNode manager : ask("/taskmanagers").get("taskmanagers")) {
-            JsonNode slots = ask("/taskmanagers/" + manager.get("id").asText()).get("allocatedSlots");
-            count += slots.findValuesAsText("jobId").contains(job.getJobID().toString()) ? 1 : 0;
+    /** How many TaskManagers run a task of the job. One whose task has finished still holds a slot for a while. */
+    static int busyTaskManagers(JobClient job) throws Exception {
+        String path = "/jobs/" + job.getJobID();
+        Set<String> busy = new HashSet<>();
+        for (JsonNode vertex : ask(path).get("vertices")) {
+            for (JsonNode subtask : ask(path + "/vertices/" + vertex.get("id").asText()).get("subtasks")) {
+                if (subtask.get("status").asText().equals("RUNNING")) {
+                    busy.add(subtask.get("taskmanager-id").asText());
+                }
+            }
         }
-        return count;
+        return busy.size();
     }
 
     static void killTaskManager() throws Exception {

@@ -76,10 +76,10 @@ final class RecoveryTests {
         Check.equal(Check.last("rescaled-stats").get("sites").size(), 6);
     }
 
-    /** Each job has a slot on either TaskManager, and all fit on the one that is left. */
+    /** Each job has a task on either TaskManager, and all fit on the one that is left. */
     public static void survivingAKilledTaskManager() throws Exception {
         Data.quotedFile("long.csv", ROWS);
-        String draw = "sample long.csv --rate 0.3 --seed 5";
+        String draw = "sample long.csv " + Data.quotedFile("other.csv", ROWS) + " --rate 0.3 --seed 5";
         String often = " --read-size 4000 --every 200ms --checkpoint-every 500ms --pace ";
         Map<String, Start> starts = Map.of(
                 "killed-stats", (savepoint, pace) -> Cluster.start(
@@ -94,12 +94,12 @@ final class RecoveryTests {
         for (String results : starts.keySet()) {
             jobs.put(results, starts.get(results).from(null, CRAWL));
             awaitMoreRows(results, 0, ROWS);
-            Check.equal(Cluster.taskManagers(jobs.get(results)), 2);
         }
         awaitMoreRows("killed.jsonl", 3 * ROWS / SHORT_SPLITS, ROWS);
         for (JobClient job : jobs.values()) {
             int before = Cluster.checkpoints(job, "completed");
             Check.await("a checkpoint with rows", () -> Cluster.checkpoints(job, "completed") > before + 1);
+            Check.await("tasks on both TaskManagers", () -> Cluster.busyTaskManagers(job) == 2);
         }
         Cluster.killTaskManager();
         for (String results : starts.keySet()) {
