@@ -13,6 +13,12 @@
 
 enum { MOST_NEIGHBOURS = 31, NEIGHBOUR_EFFORT = 8192 };
 
+/* A value as a tree takes it: so bounded that no sum of squares overflows. */
+static inline double scaled_value(double value, double factor) {
+    double scaled = MAX(value * factor, -1e140);
+    return MIN(scaled, 1e140);
+}
+
 typedef struct NeighbourTree NeighbourTree;
 
 /* `k` entries a query, nearest first. Distances are squared, and good to seven digits. */

@@ -36,7 +36,8 @@ bool find_if_twins_abound(const Summaries *rows, const Context *context, const d
     double *ratios = ARENA_NEW(&arena, double, count);
     for (size_t row = 0; !arena.failed && row < count; row++)
         for (size_t column = 0; column < width; column++)
-            scaled[row * width + column] = summary_mean(rows, row)[column] * factors[column];
+            scaled[row * width + column] =
+                scaled_value(summary_mean(rows, row)[column], factors[column]);
     const NeighbourTree *tree = arena.failed ? NULL : neighbour_tree(scaled, count, width, &arena);
     Neighbours found;
     bool ok = tree && neighbours_within(context, tree, 2, &arena, &found);

@@ -78,7 +78,7 @@ bool sample_model_unpack(const Context *context, void *state, ShoalText bytes, E
 
 /* Under a window the threshold rises again as rows expire, so a limit would drop rows too soon. */
 static bool has_limits(const Settings *settings) {
-    return settings->size && !settings->window.rows && settings->window.seconds == 0;
+    return settings->size && !has_window(settings);
 }
 
 static bool reads_feed(const View *view, uint64_t id) {

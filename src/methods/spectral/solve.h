@@ -7,12 +7,6 @@
 /* The most groups that an answer has. */
 enum { MOST_PIECES = 10000 };
 
-/* A value as a Problem takes it: so bounded that no sum of squares overflows. */
-static inline double scaled_value(double value, double factor) {
-    double scaled = MAX(value * factor, -1e140);
-    return MIN(scaled, 1e140);
-}
-
 typedef struct Problem {
     const double *points; /* count x the context's columns; scaled, finite and distinct */
     const double *copies; /* how many rows each stands for exactly */
