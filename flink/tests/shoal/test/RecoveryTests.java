@@ -24,6 +24,12 @@ final class RecoveryTests {
         Check.that(Check.rowsSoFar(results) < all, "the job ended too soon to test anything");
     }
 
+    /** The next one to complete may have begun already, so it takes two. */
+    private static void awaitFreshCheckpoint(JobClient job) throws Exception {
+        int before = Cluster.checkpoints(job, "completed");
+        Check.await("a fresh checkpoint", () -> Cluster.checkpoints(job, "completed") > before + 1);
+    }
+
     private static void checkStats(String results) throws Exception {
         Check.sameFields(Check.last(results), Check.command(STATS), "rows", "stats");
         long before = 0;
@@ -39,7 +45,7 @@ final class RecoveryTests {
         for (int parallelism : List.of(2, 5, 1)) {
             long before = Check.rowsSoFar("rescaled.jsonl");
             JobClient job = Cluster.startReady(parallelism, savepoint, IN_STEPS + "rescaled.jsonl --pace " + CRAWL);
-            awaitMoreRows("rescaled.jsonl", before + CRAWL * parallelism, ROWS);
+            awaitMoreRows("rescaled.jsonl", before + 500 * parallelism, ROWS);
             savepoint = Cluster.stopWithSavepoint(job);
         }
         String last = savepoint;
@@ -53,7 +59,7 @@ final class RecoveryTests {
         String call = "sample " + Data.quotedFile("long.csv", ROWS) + " --rate 0.3 --sites 6 --read-size 4000";
         String steps = call + " --out steps.csv --every 200ms --results steps.jsonl";
         JobClient job = Cluster.startReady(2, null, steps + " --pace " + CRAWL);
-        awaitMoreRows("steps.jsonl", 4 * CRAWL, ROWS);
+        awaitMoreRows("steps.jsonl", 1000, ROWS);
         String savepoint = Cluster.stopWithSavepoint(job);
         Check.shell("echo written after the checkpoint >> .steps.csv.parts/0");
         Cluster.finish(Cluster.startReady(3, savepoint, steps + " --checkpoint-every 500ms"));
@@ -68,7 +74,7 @@ final class RecoveryTests {
         for (int parallelism : List.of(2, 4, 1)) {
             long before = Check.rowsSoFar("rescaled-stats");
             JobClient job = Cluster.start(Streams.build(Cluster.program(parallelism, savepoint), "rescaled", CRAWL));
-            awaitMoreRows("rescaled-stats", before + 2 * CRAWL, Streams.ROWS);
+            awaitMoreRows("rescaled-stats", before + 400, Streams.ROWS);
             savepoint = Cluster.stopWithSavepoint(job);
         }
         Cluster.finish(Cluster.start(Streams.build(Cluster.program(3, savepoint), "rescaled", FULL_SPEED)));
@@ -93,21 +99,19 @@ final class RecoveryTests {
         Map<String, JobClient> jobs = new HashMap<>();
         for (String results : starts.keySet()) {
             jobs.put(results, starts.get(results).from(null, CRAWL));
-            awaitMoreRows(results, 0, ROWS);
+            awaitMoreRows(results, 0, Streams.ROWS);
         }
         awaitMoreRows("killed.jsonl", 3 * ROWS / SHORT_SPLITS, ROWS);
         for (JobClient job : jobs.values()) {
-            int before = Cluster.checkpoints(job, "completed");
-            Check.await("a checkpoint with rows", () -> Cluster.checkpoints(job, "completed") > before + 1);
+            awaitFreshCheckpoint(job);
             Check.await("tasks on both TaskManagers", () -> Cluster.busyTaskManagers(job) == 2);
         }
         Cluster.killTaskManager();
         for (String results : starts.keySet()) {
             JobClient job = jobs.get(results);
             Check.await("the job of " + results + " to recover", () -> Cluster.checkpoints(job, "restored") > 0);
-            int before = Cluster.checkpoints(job, "completed");
-            Check.await("a checkpoint after the recovery", () -> Cluster.checkpoints(job, "completed") > before + 1);
-            awaitMoreRows(results, Check.rowsSoFar(results), ROWS);
+            awaitFreshCheckpoint(job);
+            awaitMoreRows(results, Check.rowsSoFar(results), Streams.ROWS);
             Cluster.finish(starts.get(results).from(Cluster.stopWithSavepoint(job), FULL_SPEED));
         }
         checkStats("killed.jsonl");
