@@ -1,5 +1,6 @@
 package shoal.test;
 
+import java.net.HttpURLConnection;
 import java.net.URI;
 import java.util.List;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
@@ -129,6 +130,13 @@ final class ReadyJobTests {
         Check.sameFields(Check.last("often.jsonl"), expected, "rows", "stats");
     }
 
+    /** The dashboard answers 503 until it has read a first result. */
+    private static int rowsServed(String address) throws Exception {
+        HttpURLConnection request = (HttpURLConnection) URI.create(address).toURL().openConnection();
+        return request.getResponseCode() == HttpURLConnection.HTTP_UNAVAILABLE ? 0
+                : Check.JSON.readTree(request.getInputStream()).path("rows").asInt();
+    }
+
     public static void followedFilesShowOnTheDashboardAsTheyGrow() throws Exception {
         Cluster.startReady(2, null, "stats " + threeFiles() + " --follow --results live.jsonl");
         Process watch = new ProcessBuilder(Check.BUILD + "/shoal", "watch", "live.jsonl", "--follow", "--serve", "0").start();
@@ -136,7 +144,7 @@ final class ReadyJobTests {
             String address = watch.errorReader().readLine().replaceFirst(".*(http://127.0.0.1:[0-9]+).*", "$1/result");
             Check.await("the first rows", () -> Check.rowsSoFar("live.jsonl") == 20000);
             Check.shell("echo 20000,1,2,z >> b.csv");
-            Check.await("the added row", () -> Check.JSON.readTree(URI.create(address).toURL()).path("rows").asInt() == 20001);
+            Check.await("the added row", () -> rowsServed(address) == 20001);
         } finally {
             watch.destroy();
         }
